@@ -1,0 +1,20 @@
+//! Builds SystemC programs with the tools under test, runs them and compares what they do.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `TWETO_TEST_TOOLS` | The folder that holds the tools, instead of the tested profile's |
+//! | `TWETO_TEST_FLAGS` | Compiler flags that replace `-O2` |
+//! | `TWETO_TEST_SEEDS` | The random platforms to test: `a..b`, or one seed |
+
+mod compiler;
+mod equivalence;
+mod paths;
+mod program;
+pub mod random_platform;
+mod scratch;
+
+pub use compiler::{Compiler, systemc_flags};
+pub use equivalence::check_equivalence;
+pub use paths::{fixture, tool};
+pub use program::{Outcome, Program};
+pub use scratch::with_scratch;

@@ -1,0 +1,146 @@
+//! Runs a program with a report, a cache and a time limit of its own.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// A program and how to run it. Each setter returns a changed copy that shares the cache.
+#[derive(Clone, Debug)]
+pub struct Program {
+    executable: PathBuf,
+    folder: PathBuf,
+    arguments: Vec<OsString>,
+    variables: Vec<(OsString, OsString)>,
+    time_limit: Duration,
+}
+
+/// What one run did.
+#[derive(Debug)]
+pub struct Outcome {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: ExitStatus,
+    /// `Value::Null` if the run wrote none, so indexing is always possible.
+    pub report: Value,
+}
+
+impl Program {
+    /// The program runs in `folder`, an absolute path, and keeps its report and cache there.
+    pub fn new(executable: impl Into<PathBuf>, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            executable: executable.into(),
+            folder: folder.into(),
+            arguments: Vec::new(),
+            variables: Vec::new(),
+            time_limit: DEFAULT_TIME_LIMIT,
+        }
+    }
+
+    pub fn executable(&self) -> &Path {
+        &self.executable
+    }
+
+    pub fn cache_folder(&self) -> PathBuf {
+        self.folder.join("cache")
+    }
+
+    #[must_use]
+    pub fn arg(&self, argument: impl Into<OsString>) -> Self {
+        let mut program = self.clone();
+        program.arguments.push(argument.into());
+        program
+    }
+
+    /// Sets a variable, which may be one of those that `run` sets by default.
+    #[must_use]
+    pub fn env(&self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        let mut program = self.clone();
+        program.variables.push((name.into(), value.into()));
+        program
+    }
+
+    #[must_use]
+    pub fn time_limit(&self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self.clone() }
+    }
+
+    /// Runs to the end. Exceeding the time limit is an error; a failing exit status is not.
+    pub fn run(&self) -> Result<Outcome> {
+        let report = self.folder.join("report.json");
+        if report.exists() {
+            fs::remove_file(&report).context("cannot remove the previous run's report")?;
+        }
+        // Unlike pipes, files never fill up, and a lingering grandchild cannot hold them open.
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let child = Command::new(&self.executable)
+            .args(&self.arguments)
+            .current_dir(&self.folder)
+            .env_remove("TWETO")
+            .env_remove("TWETO_LOG")
+            .env("SC_COPYRIGHT_MESSAGE", "DISABLE")
+            .env("TWETO_REPORT", &report)
+            .env("TWETO_CACHE_DIR", self.cache_folder())
+            .envs(self.variables.iter().cloned())
+            .stdin(Stdio::null())
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?)
+            .spawn()
+            .with_context(|| format!("cannot start {}", self.executable.display()))?;
+        let status = self.wait_for(child)?;
+        Ok(Outcome {
+            stdout: read_text(stdout)?,
+            stderr: read_text(stderr)?,
+            status,
+            report: read_report(&report)?,
+        })
+    }
+
+    fn wait_for(&self, mut child: Child) -> Result<ExitStatus> {
+        let started = Instant::now();
+        while started.elapsed() < self.time_limit {
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
+        child.kill()?;
+        child.wait()?;
+        bail!("{} was killed after {:?}", self.executable.display(), self.time_limit)
+    }
+}
+
+impl Outcome {
+    /// The report's count of optimised `"processes"` or `"call_sites"`; 0 without a report.
+    pub fn optimized(&self, kind: &str) -> u64 {
+        self.report[kind]["optimized"].as_u64().unwrap_or(0)
+    }
+}
+
+fn read_text(mut file: File) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    // Escaping, unlike a lossy conversion, keeps different invalid bytes different.
+    Ok(bytes
+        .utf8_chunks()
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect())
+}
+
+fn read_report(path: &Path) -> Result<Value> {
+    if !path.exists() {
+        return Ok(Value::Null);
+    }
+    serde_json::from_slice(&fs::read(path)?)
+        .with_context(|| format!("the report {} is not JSON", path.display()))
+}

@@ -1,0 +1,31 @@
+//! One test for each folder of `equivalence/`. Adding a case takes no Rust.
+
+use std::fs;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use libtest_mimic::{Arguments, Trial};
+use tweto_tests::{Compiler, check_equivalence, fixture, with_scratch};
+
+fn main() -> Result<ExitCode> {
+    let mut trials = Vec::new();
+    for entry in fs::read_dir(fixture("equivalence"))? {
+        let entry = entry?;
+        if entry.path().is_dir() {
+            let name = entry.file_name().display().to_string();
+            trials.push(Trial::test(name.clone(), move || {
+                check(&name).map_err(|error| format!("{error:#}").into())
+            }));
+        }
+    }
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
+}
+
+fn check(name: &str) -> Result<()> {
+    with_scratch(name, |scratch| {
+        let program = Compiler::under_test().build(&fixture("equivalence").join(name), scratch)?;
+        check_equivalence(&program)?;
+        Ok(())
+    })
+}
