@@ -1,0 +1,126 @@
+//! Enumerates an elaborated SystemC design and swaps process entries.
+//!
+//! Only this crate, with the C++ in `runtime/`, knows SystemC's layout.
+
+mod constants;
+mod ffi;
+mod rtti;
+
+use constants::Constants;
+use ffi::Category;
+use std::ffi::{CStr, c_char};
+use tweto_protocol::report::Census;
+use tweto_protocol::snapshot::{Design, Helper, Memory, Process, ProcessKind, Role};
+use tweto_protocol::{Address, Span};
+
+pub use ffi::Kernel;
+
+/// A design on a kernel whose layout is known.
+pub struct Elaboration<'k> {
+    kernel: &'k Kernel,
+    /// The kernel's object for each of `design.processes`.
+    handles: Vec<u64>,
+    pub design: Design,
+    pub census: Census,
+}
+
+impl<'k> Elaboration<'k> {
+    /// Fails, with the reason, on a kernel that Tweto must leave alone.
+    pub fn enumerate(kernel: &'k Kernel, memory: &dyn Memory) -> Result<Self, String> {
+        if let Some(reason) = text(kernel.mismatch()) {
+            return Err(reason);
+        }
+        let mut constants = Constants::new(kernel, memory);
+        let mut census = Census::default();
+        let (mut handles, mut processes) = (Vec::new(), Vec::new());
+        for handle in hierarchy(kernel) {
+            let object = kernel.describe(handle);
+            let kind = match object.category {
+                Category::Method => Some(ProcessKind::Method),
+                Category::Thread => Some(ProcessKind::Thread),
+                Category::CThread => Some(ProcessKind::CThread),
+                _ => None,
+            };
+            if let Some(kind) = kind {
+                handles.push(handle);
+                processes.push(process(kernel, memory, handle, kind));
+            }
+            let count = match object.category {
+                Category::Module => &mut census.modules,
+                Category::Port => &mut census.ports,
+                Category::Export => &mut census.exports,
+                Category::Channel => &mut census.channels,
+                _ => continue,
+            };
+            *count += 1;
+            constants.add_object(Address(object.whole));
+        }
+        census.bindings = constants.bindings;
+        let library = (0..).map(|i| kernel.constant(i)).take_while(|c| c.start != 0);
+        constants.spans.extend(library.map(|c| Span::new(Address(c.start), c.size)));
+        let design = Design {
+            processes,
+            constants: constants.spans,
+            tables: constants.tables,
+            helpers: helpers(kernel),
+            extension_count: kernel.extension_count(),
+            adopt_payload: Address(kernel.adopt_payload()),
+        };
+        Ok(Elaboration { kernel, handles, design, census })
+    }
+
+    /// Makes process `index` call `entry`, and gives it more stack if it has one of its own.
+    ///
+    /// # Safety
+    /// `entry` must stay mapped and must do what the process's own entry does.
+    pub unsafe fn swap_entry(&self, index: usize, entry: Address, stack_growth: u64) {
+        assert!(entry.0.is_multiple_of(2), "an odd member pointer is taken as virtual");
+        self.kernel.set_entry(self.handles[index], entry.0);
+        if self.design.processes[index].kind != ProcessKind::Method {
+            self.kernel.grow_stack(self.handles[index], stack_growth as usize);
+        }
+    }
+}
+
+/// Every `sc_object`, parents first.
+fn hierarchy(kernel: &Kernel) -> Vec<u64> {
+    let mut objects = vec![0];
+    let mut next = 0;
+    while let Some(&parent) = objects.get(next) {
+        objects.extend((0..).map(|i| kernel.child(parent, i)).take_while(|&child| child != 0));
+        next += 1;
+    }
+    objects.split_off(1)
+}
+
+fn process(kernel: &Kernel, memory: &dyn Memory, handle: u64, kind: ProcessKind) -> Process {
+    let member = kernel.entry(handle);
+    let receiver = Address(member.host).offset(member.adjustment);
+    let entry = if member.function % 2 == 1 {
+        memory.pointer(receiver).and_then(|vtable| memory.pointer(vtable + (member.function - 1)))
+    } else {
+        Some(Address(member.function))
+    };
+    let name = text(kernel.describe(handle).name).unwrap_or_default();
+    Process { name, kind, entry: entry.unwrap_or(Address::NULL), receiver }
+}
+
+fn helpers(kernel: &Kernel) -> Vec<Helper> {
+    let helpers = (0..).map(|i| kernel.helper(i)).take_while(|helper| helper.real != 0);
+    let convert = |helper: ffi::Helper| Helper {
+        real: Address(helper.real),
+        body: Address(helper.body),
+        role: match helper.role {
+            ffi::Role::Equivalent => Role::Equivalent,
+            ffi::Role::DeferredConstructor => Role::DeferredConstructor,
+            ffi::Role::DeferredDestructor => Role::DeferredDestructor,
+            ffi::Role::DeferredAccessor => Role::DeferredAccessor,
+        },
+    };
+    helpers.map(convert).collect()
+}
+
+fn text(string: *const c_char) -> Option<String> {
+    // SAFETY: the runtime returns null or a C string that outlives the call.
+    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned())
+}

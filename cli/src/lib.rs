@@ -1,0 +1,7 @@
+//! The commands `tweto`, `tweto-cxx` and `tweto-cc`.
+
+mod arguments;
+pub mod run;
+mod summary;
+mod support;
+pub mod wrapper;

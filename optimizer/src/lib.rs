@@ -1,0 +1,23 @@
+//! Specialises a simulation's processes. It sees the simulation only through a snapshot and reads
+//! of memory, and knows nothing of SystemC's layout.
+
+mod budget;
+mod emit;
+mod flow;
+mod import;
+mod job;
+mod listing;
+mod llvm;
+mod passes;
+mod portable;
+mod reason;
+mod server;
+mod sites;
+mod spans;
+mod specialise;
+mod templates;
+mod units;
+mod values;
+mod world;
+
+pub use server::serve;

@@ -1,0 +1,91 @@
+// Takes control when elaboration has ended, and starts the plugin.
+//
+// The kernel calls sc_module_registry::start_simulation once, from another object file, after every
+// callback of the model but those of modules, which it runs, and before thread stacks exist. With a
+// shared kernel the definition here interposes. With a static one the linker's --wrap redirects the
+// call, and the kernel's strong definition displaces the weak one.
+#pragma once
+#include "kernel.h"
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define TWETO_HOOKED "_ZN7sc_core18sc_module_registry16start_simulationEv"
+
+// The plugin travels inside the program, so the two always match.
+asm(R"(
+    .pushsection .rodata.tweto,"a"
+    .hidden tweto_plugin, tweto_plugin_end, tweto_optimizer_path
+    .weak tweto_plugin, tweto_plugin_end, tweto_optimizer_path
+tweto_plugin: .incbin "plugin.so"
+tweto_plugin_end:
+tweto_optimizer_path: .incbin "optimizer-path"
+    .byte 0
+    .popsection
+)");
+
+extern "C" {
+[[gnu::visibility("hidden")]] extern const char tweto_plugin[], tweto_plugin_end[],
+    tweto_optimizer_path[];
+// One copy serves the program and all its libraries, so only the first hook to run acts.
+[[gnu::weak]] bool tweto_hook_taken = false;
+}
+
+namespace tweto {
+namespace {
+
+// The file stays open: the loader would take a later one with the same number for this library.
+void* load_plugin(const char*& fault) {
+    int file = memfd_create("tweto-plugin", MFD_CLOEXEC);
+    for (const char* next = tweto_plugin; next != tweto_plugin_end;) {
+        ssize_t written = file < 0 ? -1 : write(file, next, tweto_plugin_end - next);
+        if (written < 0 && errno != EINTR) return fault = std::strerror(errno), nullptr;
+        if (written > 0) next += written;
+    }
+    char path[40];
+    std::snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void* start = library ? dlsym(library, "tweto_start") : nullptr;
+    if (!start) fault = dlerror();
+    return start;
+}
+
+void start_plugin() {
+    const char* mode = std::getenv("TWETO");
+    if (mode && std::strcmp(mode, "off") == 0 && !std::getenv("TWETO_REPORT")) return;
+    int saved_errno = errno;
+    const char* fault = nullptr;
+    if (void* start = load_plugin(fault)) {
+        prepare_kernel();
+        reinterpret_cast<void (*)(const Kernel*, const char*)>(start)(&kernel,
+                                                                      tweto_optimizer_path);
+    } else {
+        std::fprintf(stderr, "tweto: cannot load the plugin: %s; running natively\n", fault);
+    }
+    errno = saved_errno;
+}
+
+void run_hook(void (*original)(void*), void* registry) {
+    bool first = !tweto_hook_taken;
+    tweto_hook_taken = true;
+    original(registry);
+    if (first) start_plugin();
+}
+
+} // namespace
+
+void interposed(void*) asm(TWETO_HOOKED);
+void wrapped(void*) asm("__wrap_" TWETO_HOOKED);
+void unwrapped(void*) asm("__real_" TWETO_HOOKED);
+
+[[gnu::weak]] void interposed(void* registry) {
+    run_hook(reinterpret_cast<void (*)(void*)>(dlsym(RTLD_NEXT, TWETO_HOOKED)), registry);
+}
+
+[[gnu::weak]] void wrapped(void* registry) { run_hook(unwrapped, registry); }
+
+} // namespace tweto

@@ -1,0 +1,101 @@
+// The kernel as the plugin sees it. This header names no SystemC type, so one build of the plugin
+// serves whichever SystemC the runtime is compiled against. `src/ffi.rs` mirrors the structs.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+namespace tweto {
+
+using Address = std::uint64_t;
+
+enum class Category : std::uint64_t {
+    Other,
+    Module,
+    Port,
+    Export,
+    Channel,
+    Method,
+    Thread,
+    CThread
+};
+
+struct Object {
+    const char* name;
+    Category category;
+    Address whole; // The most derived object.
+};
+
+// A pointer to a member function, in the Itanium ABI's encoding, and the object it applies to.
+struct Entry {
+    Address host;
+    std::uint64_t function;
+    std::int64_t adjustment;
+};
+
+enum class Shape : std::uint64_t {
+    Pointer,        // Constant, null included.
+    BoundPointer,   // Constant once it is not null, unless a model's subclass could write it.
+    Interfaces,     // A port's std::vector of interfaces: constant, and so are the elements.
+    Table,          // A std::vector of pointers whose extent is known, but which may change.
+    Binders,        // A std::vector of pointers to objects whose class never changes.
+    Member,         // A member whose class never changes.
+    Callback,       // A member pointer, constant once set.
+    Owner,          // The module that the preceding Callbacks apply to: constant once one is set.
+    UncheckedOwner, // The same, but a late registration may change it: constant once all are set.
+    Functor,        // A multi-socket's functor and its heap cell, constant once valid.
+};
+
+// A field of every instance of the class template whose mangled name starts with `prefix`.
+struct Field {
+    const char* prefix;
+    std::uint64_t offset;
+    Shape shape;
+};
+
+enum class Role : std::uint64_t {
+    Equivalent,
+    DeferredConstructor,
+    DeferredDestructor,
+    DeferredAccessor
+};
+
+struct Helper {
+    Address real;
+    Address body;
+    Role role;
+};
+
+struct Constant {
+    Address start;
+    std::uint64_t size;
+};
+
+// Lists are read by index. An item past the end has a null first member.
+class Kernel {
+public:
+    // Why Tweto must leave this kernel alone, or null. If not null, nothing else may be called.
+    virtual const char* mismatch() const = 0;
+
+    // Children of an sc_object, or of the hierarchy's root for 0.
+    virtual Address child(Address, std::size_t) const { std::abort(); }
+    virtual Object describe(Address) const { std::abort(); }
+    virtual Field field(std::size_t) const { std::abort(); }
+
+    virtual Entry entry(Address) const { std::abort(); }
+    virtual void set_entry(Address, Address) const { std::abort(); }
+    virtual void grow_stack(Address, std::size_t) const { std::abort(); }
+
+    virtual Helper helper(std::size_t) const { std::abort(); }
+    virtual Constant constant(std::size_t) const { std::abort(); }
+    virtual std::uint64_t extension_count() const { std::abort(); }
+    virtual Address adopt_payload() const { std::abort(); }
+
+protected:
+    ~Kernel() = default;
+};
+
+static_assert(sizeof(Object) == 24 && sizeof(Entry) == 24 && sizeof(Field) == 24 &&
+              sizeof(Helper) == 24 && sizeof(Constant) == 16);
+
+} // namespace tweto

@@ -1,0 +1,28 @@
+// Stands in for a kernel whose layout Tweto does not know, so that the program can say so.
+#pragma once
+#include "kernel.h"
+
+#define TWETO_TEXT_(x) #x
+#define TWETO_TEXT(x) TWETO_TEXT_(x)
+
+namespace tweto {
+namespace {
+
+struct UnknownKernel final : Kernel {
+    const char* mismatch() const override {
+#if defined(SC_VERSION_MAJOR) && !defined(TWETO_NO_HEADERS)
+        return "SystemC " TWETO_TEXT(SC_VERSION_MAJOR) "." TWETO_TEXT(
+            SC_VERSION_MINOR) "." TWETO_TEXT(SC_VERSION_PATCH) " is untested; Tweto knows 2.3.4";
+#else
+        return "usable SystemC headers were not found when this program was linked; set "
+               "TWETO_SYSTEMC_INCLUDE and link it again";
+#endif
+    }
+};
+
+const UnknownKernel kernel{};
+
+void prepare_kernel() {}
+
+} // namespace
+} // namespace tweto

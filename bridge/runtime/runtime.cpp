@@ -1,0 +1,22 @@
+// The one object that tweto-cxx adds to a program that links SystemC. It is compiled against the
+// user's SystemC headers, with access control off. It allocates nothing and has no effect on the
+// kernel until elaboration ends.
+
+// These would register an extension and pin a C++ standard on behalf of the model.
+#define __TLM_ENDIAN_CONV_H__
+#define SC_DISABLE_API_VERSION_CHECK
+
+#include "kernel.h"
+
+#if __has_include(<sysc/kernel/sc_ver.h>)
+#include <sysc/kernel/sc_ver.h>
+#endif
+
+#if !defined(TWETO_NO_HEADERS) && SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 &&                \
+    SC_VERSION_PATCH == 4
+#include "kernel_2_3_4.h"
+#else
+#include "kernel_unknown.h"
+#endif
+
+#include "hook.h"

@@ -1,0 +1,125 @@
+//! Mirrors `runtime/kernel.h`.
+
+// C++ constructs the variants.
+#![allow(dead_code)]
+
+use cxx::{ExternType, kind::Trivial, type_id};
+use std::ffi::c_char;
+
+pub use bridge::Kernel;
+
+#[cxx::bridge(namespace = "tweto")]
+mod bridge {
+    unsafe extern "C++" {
+        include!("tweto-bridge/runtime/kernel.h");
+
+        type Kernel;
+        type Object = super::Object;
+        type Entry = super::Entry;
+        type Field = super::Field;
+        type Helper = super::Helper;
+        type Constant = super::Constant;
+
+        fn mismatch(self: &Kernel) -> *const c_char;
+        fn child(self: &Kernel, parent: u64, index: usize) -> u64;
+        fn describe(self: &Kernel, object: u64) -> Object;
+        fn field(self: &Kernel, index: usize) -> Field;
+        fn entry(self: &Kernel, process: u64) -> Entry;
+        fn set_entry(self: &Kernel, process: u64, function: u64);
+        fn grow_stack(self: &Kernel, process: u64, bytes: usize);
+        fn helper(self: &Kernel, index: usize) -> Helper;
+        fn constant(self: &Kernel, index: usize) -> Constant;
+        fn extension_count(self: &Kernel) -> u64;
+        fn adopt_payload(self: &Kernel) -> u64;
+    }
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy)]
+pub enum Category {
+    Other,
+    Module,
+    Port,
+    Export,
+    Channel,
+    Method,
+    Thread,
+    CThread,
+}
+
+#[repr(C)]
+pub struct Object {
+    pub name: *const c_char,
+    pub category: Category,
+    pub whole: u64,
+}
+
+#[repr(C)]
+pub struct Entry {
+    pub host: u64,
+    pub function: u64,
+    pub adjustment: i64,
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Pointer,
+    BoundPointer,
+    Interfaces,
+    Table,
+    Binders,
+    Member,
+    Callback,
+    Owner,
+    UncheckedOwner,
+    Functor,
+}
+
+#[repr(C)]
+pub struct Field {
+    pub prefix: *const c_char,
+    pub offset: u64,
+    pub shape: Shape,
+}
+
+#[repr(u64)]
+#[derive(Clone, Copy)]
+pub enum Role {
+    Equivalent,
+    DeferredConstructor,
+    DeferredDestructor,
+    DeferredAccessor,
+}
+
+#[repr(C)]
+pub struct Helper {
+    pub real: u64,
+    pub body: u64,
+    pub role: Role,
+}
+
+#[repr(C)]
+pub struct Constant {
+    pub start: u64,
+    pub size: u64,
+}
+
+macro_rules! mirror {
+    ($($name:ident: $id:literal, $size:literal;)*) => {$(
+        const _: () = assert!(size_of::<$name>() == $size);
+        // SAFETY: both sides are plain structs of eight-byte members, with their size asserted.
+        unsafe impl ExternType for $name {
+            type Id = type_id!($id);
+            type Kind = Trivial;
+        }
+    )*};
+}
+
+mirror! {
+    Object: "tweto::Object", 24;
+    Entry: "tweto::Entry", 24;
+    Field: "tweto::Field", 24;
+    Helper: "tweto::Helper", 24;
+    Constant: "tweto::Constant", 16;
+}

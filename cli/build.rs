@@ -1,0 +1,65 @@
+//! Builds the two libraries that the executables carry, since `cargo install` delivers only
+//! executables: the plugin, and clang's pass plugin.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const SOURCES: [&str; 6] =
+    ["../protocol", "../bridge", "../plugin", "../optimizer/src", "embed", "../Cargo.lock"];
+
+fn main() {
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let mut hasher = DefaultHasher::new();
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed={source}");
+        hash_tree(Path::new(source), &mut hasher);
+    }
+    let build = format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
+    println!("cargo::rustc-env=TWETO_BUILD={build}");
+    build_embed(&out);
+    build_plugin(&out, &build);
+}
+
+fn hash_tree(path: &Path, hasher: &mut DefaultHasher) {
+    match path.read_dir() {
+        Ok(entries) => {
+            let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+            paths.sort();
+            paths.iter().for_each(|path| hash_tree(path, hasher));
+        }
+        Err(_) => std::fs::read(path).ok().hash(hasher),
+    }
+}
+
+fn build_embed(out: &Path) {
+    let (source, library) = (Path::new("embed/embed.cpp"), out.join("embed.so"));
+    let modified = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
+    if modified(&library) > modified(source) {
+        return;
+    }
+    let headers = Command::new("llvm-config-19").arg("--includedir").output();
+    let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
+    run(Command::new("clang++-19")
+        .args(["-std=c++17", "-O1", "-Wall", "-Wextra", "-Werror", "-fPIC", "-shared", "-s"])
+        .args(["-fno-exceptions", "-DNDEBUG", "-isystem", String::from_utf8_lossy(&headers).trim()])
+        .args([source, Path::new("-o"), &library]));
+}
+
+fn build_plugin(out: &Path, build: &str) {
+    // One folder for all of the outer build's modes, which would each have their own OUT_DIR.
+    let target = out.ancestors().nth(3).unwrap_or(out).join("plugin-build");
+    run(Command::new(std::env::var_os("CARGO").expect("cargo sets CARGO"))
+        .args(["build", "--package=tweto-plugin", "--profile=plugin", "--target-dir"])
+        .arg(&target)
+        .env("TWETO_BUILD", build)
+        .env_remove("CARGO_BUILD_TARGET")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER"));
+    std::fs::copy(target.join("plugin/libtweto_plugin.so"), out.join("plugin.so"))
+        .expect("the plugin was just built");
+}
+
+fn run(command: &mut Command) {
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(status.success(), "{command:?} failed");
+}

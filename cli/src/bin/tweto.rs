@@ -1,0 +1,20 @@
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Runs SystemC simulations faster. Build them with CXX=tweto-cxx.
+#[derive(Parser)]
+#[command(name = "tweto", version)]
+enum Command {
+    /// Run a simulation, pass its exit status on, and print the pass report to stderr
+    Run(tweto::run::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(options) => tweto::run::run(&options),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("tweto: {error:#}");
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,94 @@
+//! `tweto run`.
+
+use crate::summary;
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicI32, Ordering};
+use tweto_protocol::report::Report;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Save each process's LLVM IR, before and after, in this folder
+    #[arg(long, value_name = "DIR")]
+    emit_ir: Option<PathBuf>,
+    /// A program built with tweto-cxx, then its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM [ARGS]")]
+    command: Vec<OsString>,
+}
+
+static CHILD: AtomicI32 = AtomicI32::new(0);
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    let program = Path::new(&options.command[0]);
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let report = match std::env::var_os("TWETO_REPORT").filter(|path| !path.is_empty()) {
+        Some(path) => std::path::absolute(path)?,
+        None => scratch.path().join("report.json"),
+    };
+    let modified = || report.metadata().and_then(|data| data.modified()).ok();
+    let stale = modified();
+
+    // A bare name means the file in this folder, if there is one.
+    let path = if program.is_file() { Path::new(".").join(program) } else { program.into() };
+    let mut command = Command::new(if program.components().count() == 1 { &path } else { program });
+    command.args(&options.command[1..]).env("TWETO_REPORT", &report);
+    if let Some(folder) = &options.emit_ir {
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        command.env("TWETO_EMIT_IR", std::path::absolute(folder)?);
+    }
+    let mut child = match command.spawn() {
+        Ok(child) => child,
+        Err(error) => {
+            eprintln!("tweto: cannot run {}: {error}", program.display());
+            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
+        }
+    };
+    outlive(child.id());
+    let status = child.wait()?;
+
+    match read_report(&report).filter(|_| modified() != stale) {
+        Some(report) => eprint!("{}", summary::render(&report)),
+        None => eprintln!(
+            "tweto: no pass report: {} did not start a simulation, was not linked by tweto-cxx \
+             with -lsystemc, or could not write the report",
+            program.display()
+        ),
+    }
+    if let Some(signal) = status.signal() {
+        eprintln!("tweto: {} ended by {status}", program.display());
+        return Ok(ExitCode::from(128 + signal as u8));
+    }
+    Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
+}
+
+fn read_report(path: &Path) -> Option<Report> {
+    serde_json::from_slice(&std::fs::read(Some(path).filter(|p| p.is_file())?).ok()?).ok()
+}
+
+/// Lets the simulation handle signals, so that its report is still printed. The terminal sends
+/// Ctrl-C to both processes; a signal from another process is passed on.
+fn outlive(child: u32) {
+    extern "C" fn forward(signal: i32, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+        // SAFETY: the kernel passes a valid description, and kill is safe in a handler.
+        unsafe {
+            if (*info).si_code != libc::SI_KERNEL {
+                libc::kill(CHILD.load(Ordering::Relaxed), signal);
+            }
+        }
+    }
+    CHILD.store(child as i32, Ordering::Relaxed);
+    for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGHUP] {
+        // SAFETY: all zeros is a valid action, and the handler has the SA_SIGINFO signature.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = forward as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The pass report as `tweto run` prints it.
+
+use std::collections::BTreeMap;
+use tweto_protocol::report::{Cache, Report, SiteOutcome};
+
+pub(crate) fn render(report: &Report) -> String {
+    let count = |outcome| report.site_list.iter().filter(|site| site.outcome == outcome).count();
+    let (processes, sites) = (report.processes, report.call_sites);
+    let mut lines = vec!["Tweto pass report".to_owned()];
+    lines.push(format!("  processes   {}/{} optimized", processes.optimized, processes.total));
+    lines.extend(reasons("native", report.process_list.iter().map(|p| &p.reason)));
+    lines.push(format!(
+        "  call sites  {}/{} optimized ({} direct, {} guarded)",
+        sites.optimized,
+        sites.total,
+        count(SiteOutcome::Direct),
+        count(SiteOutcome::Guarded)
+    ));
+    lines.extend(reasons("left", report.site_list.iter().map(|site| &site.reason)));
+    lines.push(match report.cache {
+        Cache::Hit => "  compile     none (cache hit)".to_owned(),
+        Cache::Miss => format!("  compile     {:.2} s", report.compile_seconds),
+        Cache::Off => "  compile     none".to_owned(),
+    });
+    lines.join("\n") + "\n"
+}
+
+/// One line for each distinct reason, the commonest first.
+fn reasons<'r>(verdict: &str, all: impl Iterator<Item = &'r Option<String>>) -> Vec<String> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    all.flatten().for_each(|reason| *counts.entry(reason).or_default() += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    counts.iter().map(|(reason, count)| format!("{count:>15} {verdict}: {reason}")).collect()
+}

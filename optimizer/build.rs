@@ -1,0 +1,18 @@
+use std::process::Command;
+
+fn main() {
+    let headers = Command::new("llvm-config-19").arg("--includedir").output();
+    let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
+    let sources = ["shim/analysis.cpp", "shim/edit.cpp", "shim/passes.cpp"];
+    cc::Build::new()
+        .cpp(true)
+        .compiler("clang++-19")
+        .std("c++17")
+        .opt_level(1)
+        .flags(["-fno-exceptions", "-DNDEBUG", "-isystem"])
+        .flag(String::from_utf8_lossy(&headers).trim())
+        .warnings_into_errors(true)
+        .files(sources)
+        .compile("tweto-shim");
+    println!("cargo::rerun-if-changed=shim");
+}

@@ -1,0 +1,60 @@
+//! Every limit on the optimiser's work. Sizes are in LLVM instructions.
+//!
+//! Past a limit, the code in question is called natively or left as it is, so no limit affects
+//! results.
+
+use std::time::Duration;
+
+// Clones and compile time
+
+/// Instructions copied and simplified, in all.
+pub const WORK: usize = 400_000;
+/// Instructions handed to the code generator, in all.
+pub const CODE: usize = 60_000;
+/// After this, no further function is specialised.
+pub const TIME: Duration = Duration::from_secs(20);
+pub const CLONES_PER_FUNCTION: usize = 96;
+pub const CALL_DEPTH: usize = 48;
+/// How often one function may appear in a chain of specialised calls, as a router does when it
+/// forwards to another of its class.
+pub const NESTING: usize = 5;
+/// Rounds of folding, dispatching and inlining on one function.
+pub const ROUNDS: usize = 8;
+/// More instances of a process than this share one copy of its code.
+pub const SEPARATE_INSTANCES: usize = 8;
+/// How many calls deep to look for something worth specialising.
+pub const LOOKAHEAD: usize = 12;
+
+// Sets of values
+
+pub const SET: usize = 4096;
+/// Instructions followed back from one value.
+pub const SLICE: usize = 400;
+/// Elements guessed for an array of unknown length, and steps taken through a linked structure.
+pub const GUESSED_ELEMENTS: usize = 64;
+/// Branches at one call site, by object and by function.
+pub const OBJECT_TARGETS: usize = 32;
+pub const FUNCTION_TARGETS: usize = 16;
+
+// Inlining
+
+/// Inlined on sight.
+pub const TINY_CALLEE: usize = 24;
+/// Inlined even though specialising it gained nothing.
+pub const PLAIN_CALLEE: usize = 160;
+pub const SPECIALISED_CALLEE: usize = 2500;
+pub const CALLER: usize = 6000;
+
+// Stack, in bytes
+
+/// A callee with more locals than this keeps its own frame.
+pub const CALLEE_FRAME: u64 = 1024;
+pub const CALLER_FRAME: u64 = 16 * 1024;
+
+// Dissolving
+
+/// In bytes.
+pub const DISSOLVED_OBJECT: u64 = 512;
+pub const DISSOLVED_EXTENSIONS: u64 = 32;
+/// Instructions duplicated for one object.
+pub const DUPLICATED: usize = 1500;

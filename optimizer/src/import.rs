@@ -1,0 +1,245 @@
+//! Copies a function from a unit's bitcode into the module being built.
+//!
+//! The copy has no state of its own. Each variable and each function whose address is used becomes
+//! the native address, and each call goes to the native code until a pass replaces it.
+
+use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
+use crate::portable;
+use crate::reason::Reason;
+use crate::units::{Source, Units};
+use crate::world::World;
+use std::collections::{HashMap, HashSet};
+use tweto_protocol::{Address, Span};
+
+/// The value of the `memory` attribute for a function that touches none.
+const NO_MEMORY: u64 = 0;
+const ASYNCHRONOUS_UNWIND_TABLES: u64 = 2;
+
+pub(crate) struct Importer<'w> {
+    world: &'w World<'w>,
+    machine: &'w Machine,
+    pub units: Units<'w>,
+    natives: HashMap<(Address, Type), Function>,
+    /// Exception tables need a symbol for each type, and nothing loads through these.
+    exception_types: HashMap<Address, Value>,
+    addresses: HashMap<Value, Address>,
+}
+
+impl<'w> Importer<'w> {
+    pub fn new(world: &'w World<'w>, machine: &'w Machine) -> Self {
+        let (natives, exception_types, addresses) = Default::default();
+        Importer { world, machine, units: Units::new(world), natives, exception_types, addresses }
+    }
+
+    /// Where the native function that `call` calls is.
+    pub fn native_target(&self, call: Value) -> Option<Address> {
+        self.addresses.get(&call.callee()).copied()
+    }
+
+    /// The name and the address of each native function and exception type.
+    pub fn slots(&self) -> Vec<(String, Address)> {
+        self.addresses.iter().map(|(symbol, &address)| (symbol.name(), address)).collect()
+    }
+
+    /// Declares the native function at `address`.
+    pub fn native(&mut self, address: Address, ty: Type) -> Function {
+        if let Some(&known) = self.natives.get(&(address, ty)) {
+            return known;
+        }
+        let definition = self.units.definition(address).ok().map(|(_, function)| function);
+        self.declare(address, ty, definition.filter(|function| function.ty() == ty))
+    }
+
+    fn declare(&mut self, address: Address, ty: Type, original: Option<Function>) -> Function {
+        *self.natives.entry((address, ty)).or_insert_with(|| {
+            // LLVM knows library functions by name, which a static function must not borrow.
+            let name = match original {
+                Some(function) if function.is_local() => format!("{}.local", function.name()),
+                Some(function) => function.name().replace(['\u{1}', '@'], ""),
+                None => "native".to_owned(),
+            };
+            let declared = self.world.module.add_function(&name, ty);
+            original.into_iter().for_each(|original| declared.copy_signature_from(original));
+            declared.add("nonlazybind");
+            self.addresses.insert(declared.value(), address);
+            declared
+        })
+    }
+
+    /// A name for the report.
+    pub fn describe(&mut self, address: Address) -> String {
+        match (self.units.definition(address), self.world.image(address)) {
+            (Ok((_, function)), _) => demangle(&function.name()),
+            (_, Some(image)) => format!("{}+{:#x}", image.path, address.0 - image.span.start.0),
+            (_, None) => format!("{address:?}"),
+        }
+    }
+
+    pub fn import(&mut self, address: Address) -> Result<Function, Reason> {
+        let (source, original) = self.units.definition(address)?;
+        portable::check(original, self.machine)?;
+        let mut pairs = Vec::new();
+        for global in globals(original)? {
+            pairs.push([global, self.replacement(&source, original, global)?]);
+        }
+        let copy = original.copy(self.world.module, &format!("{}.copy", original.name()), &pairs);
+        let has_fma = original.setting("target-features").is_some_and(|list| {
+            list.split(',').any(|feature| feature == "+fma" || feature == "+fma4")
+        });
+        for (old, new) in original.instructions().into_iter().zip(copy.instructions()) {
+            coarsen_aliasing(new);
+            if old.is(Opcode::LLVMLandingPad) || old.calls_intrinsic("llvm.eh.typeid.for") {
+                self.name_exception_types(&source, old, new);
+            } else if old.calls_intrinsic("llvm.threadlocal.address") {
+                self.locate_thread_local(&source, old, new);
+            } else if old.calls_intrinsic("llvm.fmuladd") {
+                settle_contraction(new, has_fma);
+            } else if let Some(callee) = old.called_function().filter(|f| !f.is_intrinsic()) {
+                let target = source.address(callee.value()).unwrap_or(Address::NULL);
+                new.set_callee(self.declare(target, callee.ty(), Some(callee)));
+                // LLVM's own arithmetic may round differently from the C library's, and a
+                // replaced operator new may count its calls.
+                new.call_remove("builtin");
+                if new.ty().is_floating() {
+                    new.call_add("nobuiltin");
+                }
+            }
+        }
+        self.retarget(copy);
+        Ok(copy)
+    }
+
+    fn replacement(
+        &mut self,
+        source: &Source,
+        user: Function,
+        global: Value,
+    ) -> Result<Value, Reason> {
+        let module = self.world.module;
+        if let Some(intrinsic) = global.as_function().filter(|f| f.is_intrinsic()) {
+            let name = intrinsic.name();
+            let declared = module.function(&name);
+            return Ok(declared
+                .unwrap_or_else(|| module.add_function(&name, intrinsic.ty()))
+                .value());
+        }
+        let address = source.address(global);
+        let address = address.ok_or(Reason::Unsupported("a symbol with no recorded address"))?;
+        if let Some(routine) = global.as_function().filter(|_| user.personality() == Some(global)) {
+            return Ok(self.declare(address, routine.ty(), Some(routine)).value());
+        }
+        if global.is_thread_local() {
+            return Ok(global.ty().poison());
+        }
+        // An extension's ID is const, and is set when its library is loaded.
+        let name = global.name();
+        if name.starts_with("_ZN3tlm13tlm_extensionI") && name.ends_with("E2IDE") {
+            self.world.add_constant(Span::new(address, 4));
+        }
+        Ok(self.world.constant(self.world.pointer(address), Type::pointer()))
+    }
+
+    fn name_exception_types(&mut self, source: &Source, old: Value, new: Value) {
+        for (index, operand) in old.operands().enumerate() {
+            let Some(address) = source.address(operand) else { continue };
+            let symbol = *self.exception_types.entry(address).or_insert_with(|| {
+                self.world.module.add_external(&format!("type.{}", operand.name()), 8)
+            });
+            self.addresses.insert(symbol, address);
+            new.set_operand(index, symbol);
+        }
+    }
+
+    /// A function runs on one host thread, so the answer does not change within it.
+    fn locate_thread_local(&mut self, source: &Source, old: Value, new: Value) {
+        let address = source.address(old.operand(0)).unwrap_or(Address::NULL);
+        let locator = self.declare(address, Type::pointer().function(&[]), None);
+        locator.add_valued("memory", NO_MEMORY);
+        ["nounwind", "willreturn"].into_iter().for_each(|name| locator.add(name));
+        new.replace_uses(Builder::before(new).call(locator, &[]));
+        new.erase();
+    }
+
+    fn retarget(&self, function: Function) {
+        // -O0 marks every function so; only otherwise is `noinline` the author's wish.
+        if function.has("optnone") {
+            function.remove("optnone");
+            function.remove("noinline");
+        }
+        // What it says of arguments stops being true once they are replaced by constants.
+        function.remove("memory");
+        function.remove("alwaysinline");
+        function.add_valued("uwtable", ASYNCHRONOUS_UNWIND_TABLES);
+        function.set("probe-stack", "inline-asm");
+        function.set("target-cpu", &self.machine.cpu);
+        function.set("target-features", &self.machine.features);
+        function.unset("tune-cpu");
+    }
+}
+
+/// Every global that `function` mentions.
+fn globals(function: Function) -> Result<Vec<Value>, Reason> {
+    let mut pending: Vec<_> = function.personality().into_iter().collect();
+    for instruction in function.instructions() {
+        if instruction.is(Opcode::LLVMLandingPad)
+            && instruction.operands().any(|c| !c.ty().is_pointer() && c.operands().count() > 0)
+        {
+            return Err(Reason::Unsupported("a dynamic exception specification"));
+        }
+        let is_located = instruction.calls_intrinsic("llvm.threadlocal.address");
+        for operand in instruction.operands().filter(|operand| operand.is_constant()) {
+            check_thread_local(operand, is_located)?;
+            pending.push(operand);
+        }
+    }
+    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    while let Some(constant) = pending.pop() {
+        if constant.is_block_address() {
+            return Err(Reason::Unsupported("computed goto"));
+        } else if !seen.insert(constant) {
+        } else if constant.is_global() {
+            found.push(constant);
+        } else {
+            for operand in constant.operands() {
+                check_thread_local(operand, false)?;
+                pending.push(operand);
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn check_thread_local(value: Value, is_located: bool) -> Result<(), Reason> {
+    match value.is_thread_local() && !is_located {
+        true => Err(Reason::Unsupported("a thread-local variable in an unusual way")),
+        false => Ok(()),
+    }
+}
+
+/// `llvm.fmuladd` may fuse or not. The native code does exactly when it was built for FMA, so the
+/// copy must not decide again, whether on the host CPU or by folding constants.
+fn settle_contraction(call: Value, has_fma: bool) {
+    let (builder, terms) = (Builder::before(call), call.arguments());
+    call.replace_uses(if has_fma {
+        builder.call(call.block().function().module().intrinsic("llvm.fma", &[call.ty()]), &terms)
+    } else {
+        let product = builder.binary(Opcode::LLVMFMul, terms[0], terms[1]);
+        builder.binary(Opcode::LLVMFAdd, product, terms[2])
+    });
+    call.erase();
+}
+
+/// Models often reach one buffer through several integer types, which works as long as the
+/// accesses are compiled apart. So only the distinction between pointers and numbers is kept.
+fn coarsen_aliasing(instruction: Value) {
+    instruction.remove_metadata("tbaa.struct");
+    let Some(tag) = instruction.metadata("tbaa") else { return };
+    let class = match tag.operand(1).operand(0).as_text().as_deref() {
+        None | Some("omnipotent char") => return instruction.remove_metadata("tbaa"),
+        Some(name) if name.ends_with(" pointer") => "pointer",
+        Some(_) => "number",
+    };
+    let zero = Type::int(64).zero();
+    let class = Value::node(&[Value::text(class), Value::node(&[Value::text("tweto")]), zero]);
+    instruction.set_node("tbaa", &[class, class, zero]);
+}

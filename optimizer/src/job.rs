@@ -1,0 +1,172 @@
+//! One job from end to end: a snapshot in, a shared object and its manifest out.
+
+use crate::llvm::{Function, Machine};
+use crate::passes::Workshop;
+use crate::reason::Reason;
+use crate::spans::Spans;
+use crate::specialise::{Context, Specialised, Specialiser};
+use crate::values::Set;
+use crate::world::World;
+use crate::{budget, emit, listing, sites};
+use anyhow::{Result, bail};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+use std::time::Instant;
+use tweto_protocol::Address;
+use tweto_protocol::manifest::{Manifest, Outcome, Slot};
+use tweto_protocol::snapshot::Memory;
+use tweto_protocol::wire::Job;
+
+type Entry = Result<Rc<Specialised>, Reason>;
+
+pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)> {
+    let (machine, started) = (Machine::host()?, Instant::now());
+    let mut retracted = Spans::default();
+    for _ in 0..budget::ROUNDS {
+        let world = World::new(&job.snapshot, memory, machine.new_module(), retracted.clone());
+        let mut specialiser = Specialiser::new(Workshop::new(&world, &machine), started);
+        let entries = specialise_processes(&mut specialiser);
+        log::info!("specialised after {:?}", started.elapsed());
+        match specialiser.shop.contradicted.take() {
+            Some(written) => written.iter().for_each(|span| retracted.insert(span)),
+            None => return finish(job, specialiser, &entries),
+        }
+    }
+    bail!("the model keeps writing fields of its ports and sockets")
+}
+
+/// One entry for each process of the snapshot.
+fn specialise_processes(specialiser: &mut Specialiser) -> Vec<Entry> {
+    let world = specialiser.shop.world;
+    let processes = &world.snapshot.design.processes;
+    let mut receivers = HashMap::<Address, Vec<Address>>::new();
+    for process in processes {
+        receivers.entry(process.entry).or_default().push(process.receiver);
+    }
+    let mut specialise = |address, receivers: &[Address]| {
+        let set = Set::new(receivers.iter().map(|&receiver| world.pointer(receiver)), true);
+        specialiser.specialise(Context { address, arguments: vec![(0, set)] })
+    };
+    let (mut shared, mut code) = (HashMap::new(), HashSet::new());
+    let mut code_size = 0;
+    let entry = |process: &tweto_protocol::snapshot::Process| {
+        let instances = &receivers[&process.entry];
+        let shared =
+            shared.entry(process.entry).or_insert_with(|| specialise(process.entry, instances));
+        // Where every call is direct already, a constant `this` would save only a load or two.
+        let entry = match shared.clone()? {
+            shared if !shared.has_guards || instances.len() > budget::SEPARATE_INSTANCES => shared,
+            _ if code_size > budget::CODE / 2 => shared.clone()?,
+            shared => specialise(process.entry, &[process.receiver]).unwrap_or(shared),
+        };
+        let added: Vec<_> = reachable(&[entry.function]);
+        let added: Vec<_> = added.into_iter().filter(|function| !code.contains(function)).collect();
+        let size: usize = added.iter().map(|function| function.size()).sum();
+        if code_size + size > budget::CODE {
+            return Err(Reason::Budget);
+        }
+        code_size += size;
+        code.extend(added);
+        Ok(entry)
+    };
+    processes.iter().map(entry).collect()
+}
+
+/// `roots` and the clones that they call, callers first.
+pub(crate) fn reachable(roots: &[Function]) -> Vec<Function> {
+    fn visit(function: Function, seen: &mut HashSet<Function>, order: &mut Vec<Function>) {
+        if !function.is_declaration() && seen.insert(function) {
+            let callees = function.calls().into_iter().filter_map(|call| call.called_function());
+            callees.for_each(|callee| visit(callee, seen, order));
+            order.push(function);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    roots.iter().for_each(|&root| visit(root, &mut seen, &mut order));
+    order.reverse();
+    order
+}
+
+fn finish(
+    job: &Job,
+    mut specialiser: Specialiser,
+    entries: &[Entry],
+) -> Result<(Manifest, Vec<u8>)> {
+    let (world, machine) = (specialiser.shop.world, specialiser.shop.machine);
+    let roots: Vec<_> = entries.iter().flatten().map(|entry| entry.function).collect();
+    let functions = reachable(&roots);
+    for &function in &functions {
+        specialiser.inline_late_helpers(function);
+        // The cost model has already decided.
+        function.add("noinline");
+    }
+    for (index, process) in job.snapshot.design.processes.iter().enumerate() {
+        if let Some(entry) = entries[index].as_ref().ok().filter(|entry| entry.function.is_local())
+        {
+            entry.function.rename(&format!("tweto.{index}.{}", listing::file_name(&process.name)));
+            entry.function.export();
+        }
+    }
+
+    let mut manifest = Manifest::default();
+    describe_outcomes(&mut manifest, &specialiser, entries, &functions);
+    let slots = world.slots().into_iter().chain(specialiser.shop.importer.slots());
+    manifest.slots = slots.map(|(symbol, address)| Slot { symbol, address }).collect();
+    manifest.warnings = std::mem::take(&mut specialiser.shop.importer.units.warnings);
+    let lacks_bitcode = |entry: &Entry| matches!(entry, Err(Reason::NoBitcode(_)));
+    if entries.iter().all(lacks_bitcode) {
+        manifest.warnings.push(
+            "no process has bitcode, so all run natively; compile the model with tweto-cxx, and \
+             without a sanitizer"
+                .into(),
+        );
+    }
+    if roots.is_empty() {
+        return Ok((manifest, Vec::new()));
+    }
+
+    let mut listings = Vec::new();
+    for (index, process) in job.snapshot.design.processes.iter().enumerate() {
+        if let (Some(_), Ok(entry)) = (&job.emit_ir, &entries[index]) {
+            let before = specialiser.templates.get(&mut specialiser.shop, process.entry);
+            listings.push((
+                &*process.name,
+                before.map(|f| f.print()).unwrap_or_default(),
+                entry.function,
+            ));
+        }
+    }
+    emit::optimise(machine, world.module)?;
+    if let Some(folder) = &job.emit_ir {
+        manifest.warnings.extend(listing::save(folder, &listings).err().map(|e| format!("{e:#}")));
+    }
+    let (object, stack_growth) = emit::link(machine, world.module)?;
+    Ok((Manifest { stack_growth, ..manifest }, object))
+}
+
+fn describe_outcomes(
+    manifest: &mut Manifest,
+    specialiser: &Specialiser,
+    entries: &[Entry],
+    functions: &[Function],
+) {
+    let mut remaining: HashSet<_> = functions.iter().flat_map(|&f| sites::remaining(f)).collect();
+    remaining.extend(&specialiser.left_native);
+    let mut numbers = BTreeMap::new();
+    for entry in entries {
+        let outcome = match entry {
+            Err(reason) => Outcome::Native { reason: reason.to_string() },
+            Ok(entry) => {
+                let sites = entry.sites.iter().filter_map(|&id| {
+                    let site = specialiser.shop.sites.reportable(id, &remaining)?;
+                    Some(*numbers.entry(id).or_insert_with(|| {
+                        manifest.sites.push(site.clone());
+                        manifest.sites.len() - 1
+                    }))
+                });
+                Outcome::Specialised { symbol: entry.function.name(), sites: sites.collect() }
+            }
+        };
+        manifest.processes.push(outcome);
+    }
+}

@@ -1,0 +1,169 @@
+use super::{Function, Type, Value, c_string, chain, context, message, shim};
+use anyhow::{Result, bail, ensure};
+use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::prelude::*;
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+use std::ffi::{CStr, c_void};
+use std::ptr::null_mut;
+
+const TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Module(pub(super) LLVMModuleRef);
+
+impl Module {
+    /// Function bodies are read on demand, by [`Function::materialize`].
+    pub fn load_lazily(bitcode: &[u8]) -> Option<Module> {
+        let (start, size, mut module) = (bitcode.as_ptr().cast(), bitcode.len(), null_mut());
+        unsafe {
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, size, c"".as_ptr());
+            (LLVMGetBitcodeModuleInContext2(context(), buffer, &mut module) == 0)
+                .then_some(Module(module))
+        }
+    }
+
+    pub fn functions(self) -> impl Iterator<Item = Function> {
+        chain(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).map(Function)
+    }
+
+    pub fn variables(self) -> impl Iterator<Item = Value> {
+        chain(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).map(Value)
+    }
+
+    pub fn function(self, name: &str) -> Option<Function> {
+        Value::optional(unsafe { LLVMGetNamedFunction(self.0, c_string(name).as_ptr()) })
+            .and_then(Value::as_function)
+    }
+
+    /// A name that is taken gets a suffix.
+    pub fn add_function(self, name: &str, ty: Type) -> Function {
+        Function(unsafe { LLVMAddFunction(self.0, c_string(name).as_ptr(), ty.0) })
+    }
+
+    /// Declares memory of unknown size that lies elsewhere.
+    pub fn add_external(self, name: &str, alignment: u32) -> Value {
+        let ty = Type::int(8).array(0).0;
+        let global = unsafe { LLVMAddGlobal(self.0, ty, c_string(name).as_ptr()) };
+        unsafe { LLVMSetAlignment(global, alignment) };
+        Value(global)
+    }
+
+    pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
+        let (list, count) = (overloads.as_ptr().cast_mut().cast(), overloads.len());
+        unsafe {
+            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
+            Function(LLVMGetIntrinsicDeclaration(self.0, id, list, count))
+        }
+    }
+
+    pub fn size_of(self, ty: Type) -> u64 {
+        unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.0), ty.0) }
+    }
+
+    pub fn stored_size(self, ty: Type) -> u64 {
+        unsafe { LLVMStoreSizeOfType(LLVMGetModuleDataLayout(self.0), ty.0) }
+    }
+
+    pub fn verify(self) -> Result<()> {
+        let (action, mut text) = (LLVMVerifierFailureAction::LLVMReturnStatusAction, null_mut());
+        let is_valid = unsafe { LLVMVerifyModule(self.0, action, &mut text) } == 0;
+        let text = message(text);
+        log::debug!("{text}");
+        ensure!(is_valid, "it made invalid code: {}", text.lines().next().unwrap_or_default());
+        Ok(())
+    }
+}
+
+/// The host CPU, with LLVM's passes and code generator for it.
+pub(crate) struct Machine {
+    machine: LLVMTargetMachineRef,
+    runner: *mut c_void,
+    pub cpu: String,
+    /// Each as `+name` or `-name`.
+    pub features: String,
+}
+
+impl Machine {
+    pub fn host() -> Result<Machine> {
+        static INITIALISE: std::sync::Once = std::sync::Once::new();
+        INITIALISE.call_once(|| unsafe {
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86Target();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86AsmPrinter();
+            LLVMInitializeX86AsmParser();
+        });
+        unsafe {
+            let (mut target, mut error) = (null_mut(), null_mut());
+            if LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut error) != 0 {
+                bail!("LLVM cannot compile for x86-64: {}", message(error));
+            }
+            let cpu = message(LLVMGetHostCPUName());
+            let features = message(LLVMGetHostCPUFeatures());
+            let machine = LLVMCreateTargetMachine(
+                target,
+                TRIPLE.as_ptr(),
+                c_string(&cpu).as_ptr(),
+                c_string(&features).as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            );
+            Ok(Machine { machine, runner: shim::tweto_new_runner(machine), cpu, features })
+        }
+    }
+
+    pub fn new_module(&self) -> Module {
+        unsafe {
+            let module = LLVMModuleCreateWithNameInContext(c"tweto".as_ptr(), context());
+            LLVMSetTarget(module, TRIPLE.as_ptr());
+            LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(self.machine));
+            Module(module)
+        }
+    }
+
+    /// Runs function passes, written as for `opt -passes`.
+    pub fn run(&self, function: Function, pipeline: &str) {
+        let text = c_string(pipeline);
+        let parsed = unsafe { shim::tweto_run_passes(self.runner, function.0, text.as_ptr()) };
+        assert!(parsed, "LLVM does not know the pipeline {pipeline}");
+    }
+
+    pub fn run_on_module(&self, module: Module, pipeline: &str) -> Result<()> {
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
+            let error = LLVMRunPasses(module.0, c_string(pipeline).as_ptr(), self.machine, options);
+            LLVMDisposePassBuilderOptions(options);
+            if !error.is_null() {
+                let text = LLVMGetErrorMessage(error);
+                let reason = CStr::from_ptr(text).to_string_lossy().into_owned();
+                LLVMDisposeErrorMessage(text);
+                bail!("LLVM refused the pipeline {pipeline}: {reason}");
+            }
+        }
+        Ok(())
+    }
+
+    pub fn emit_object(&self, module: Module) -> Result<Vec<u8>> {
+        let (kind, mut error, mut buffer) =
+            (LLVMCodeGenFileType::LLVMObjectFile, null_mut(), null_mut());
+        unsafe {
+            let (machine, module) = (self.machine, module.0);
+            if LLVMTargetMachineEmitToMemoryBuffer(machine, module, kind, &mut error, &mut buffer)
+                != 0
+            {
+                bail!("LLVM could not generate code: {}", message(error));
+            }
+            let start = LLVMGetBufferStart(buffer).cast();
+            let object = std::slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            Ok(object)
+        }
+    }
+}

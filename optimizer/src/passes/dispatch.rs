@@ -1,0 +1,165 @@
+//! Turns an indirect call with a few likely targets into tests and direct calls.
+//!
+//! It prefers to branch on a pivot: a pointer from which both the target and the receiver follow
+//! through constant memory, such as an entry of a socket's table. Each branch then has a constant
+//! `this`. Failing that, it branches on the function pointer itself.
+//!
+//! Sound because each branch makes the call that the original would make when its test holds, and
+//! the original stays as the last branch unless the set of values is exact. A guessed object may
+//! have died and left its address to another, so its vptr is tested too: no object with constant
+//! fields can be created while simulation runs.
+
+use super::Workshop;
+use crate::budget;
+use crate::flow::Flow;
+use crate::llvm::{Builder, Function, Opcode, Type, Value};
+use crate::reason::Reason;
+use crate::sites;
+use crate::values::{Evaluator, Facts, Mode, Set};
+use crate::world::Word;
+use tweto_protocol::report::SiteOutcome;
+
+/// The weight of each likely target, against 1 for the fall-back.
+const LIKELY: u32 = 2000;
+
+struct Arm {
+    tests: Vec<(Value, Word)>,
+    target: Word,
+    /// Arguments that are constant when the tests hold, by position.
+    arguments: Vec<(usize, Word)>,
+}
+
+struct Plan {
+    arms: Vec<Arm>,
+    is_complete: bool,
+}
+
+/// Returns how many calls it resolved.
+pub(crate) fn run(shop: &mut Workshop, function: Function, facts: &Facts) -> usize {
+    let is_open = |call: &Value| call.is_indirect_call() && !sites::is_settled(*call);
+    let calls: Vec<_> = function.calls().into_iter().filter(is_open).collect();
+    if calls.is_empty() {
+        return 0;
+    }
+    let flow = Flow::of(function);
+    let warm = flow.warm_blocks();
+    let mut planner = Planner {
+        guesses: Evaluator::new(shop.world, &flow, facts, Mode::Guess),
+        flow: &flow,
+        facts,
+        shop,
+    };
+    let mut plans = Vec::new();
+    for call in calls {
+        match if warm.contains(&call.block()) { planner.plan(call) } else { Err(Reason::Cold) } {
+            Ok(plan) => plans.push((call, plan)),
+            Err(reason) => planner.shop.sites.leave(call, &reason),
+        }
+    }
+    plans.iter().for_each(|(call, plan)| apply(shop, *call, plan));
+    plans.len()
+}
+
+struct Planner<'p, 'w> {
+    shop: &'p mut Workshop<'w>,
+    flow: &'p Flow,
+    facts: &'p Facts,
+    guesses: Evaluator<'p>,
+}
+
+impl Planner<'_, '_> {
+    fn plan(&mut self, call: Value) -> Result<Plan, Reason> {
+        let guessed = self.guesses.evaluate(call.callee());
+        let (mut targets, mut refusal) = (Vec::new(), Reason::UnknownTarget);
+        for &word in guessed.words.iter().filter(|word| self.shop.world.is_code(word.address())) {
+            match self.shop.importer.units.definition(word.address()) {
+                Ok((_, function)) if function.ty() == call.call_type() => targets.push(word),
+                Ok(_) => {}
+                Err(reason) => refusal = reason,
+            }
+        }
+        if targets.is_empty() {
+            return Err(refusal);
+        }
+        let mut pivots = self.guesses.slice(call.callee());
+        pivots.splice(0..0, call.block().function().parameters());
+        if let Some(plan) = pivots.iter().rev().find_map(|&p| self.by_object(call, p, &targets)) {
+            return Ok(plan);
+        }
+        if targets.len() > budget::FUNCTION_TARGETS {
+            return Err(Reason::TooManyTargets);
+        }
+        let arm = |&target| Arm { tests: vec![(call.callee(), target)], target, arguments: vec![] };
+        let is_complete = guessed.exact && targets.len() == guessed.words.len();
+        Ok(Plan { arms: targets.iter().map(arm).collect(), is_complete })
+    }
+
+    fn by_object(&mut self, call: Value, pivot: Value, targets: &[Word]) -> Option<Plan> {
+        // A receiver with a virtual base's offset added is known later than what it was added to.
+        let is_candidate = pivot.ty().is_pointer() && !pivot.is(Opcode::LLVMGetElementPtr);
+        if !is_candidate || !self.flow.is_available(pivot, call) {
+            return None;
+        }
+        let Set { words, exact } = self.guesses.evaluate(pivot);
+        let mut arms = Vec::new();
+        for &word in &words {
+            arms.extend(self.arm(call, pivot, word, exact).filter(|a| targets.contains(&a.target)));
+            if arms.len() > budget::OBJECT_TARGETS {
+                return None;
+            }
+        }
+        let covers_all = targets.iter().all(|&target| arms.iter().any(|arm| arm.target == target));
+        covers_all.then_some(Plan { is_complete: exact && arms.len() == words.len(), arms })
+    }
+
+    fn arm(&self, call: Value, pivot: Value, word: Word, is_alive: bool) -> Option<Arm> {
+        let proofs = Evaluator::new(self.shop.world, self.flow, self.facts, Mode::Prove);
+        let mut proofs = proofs.assuming(pivot, word);
+        let target = proofs.evaluate(call.callee()).single()?;
+        let arguments = call.arguments().into_iter().enumerate().filter(|(_, a)| !a.is_constant());
+        let arguments: Vec<_> =
+            arguments.filter_map(|(i, a)| Some((i, proofs.evaluate(a).single()?))).collect();
+        if !arguments.iter().any(|(_, argument)| argument.object.is_some()) {
+            return None;
+        }
+        let mut tests = vec![(pivot, word)];
+        let mut slice = proofs.slice(call.callee()).into_iter();
+        let vptr = slice.find(|step| step.is(Opcode::LLVMLoad) && step.operand(0) == pivot);
+        if let Some(vptr) = vptr.filter(|_| !is_alive) {
+            self.flow.is_available(vptr, call).then_some(())?;
+            tests.push((vptr, proofs.get(vptr).single()?));
+        }
+        Some(Arm { tests, target, arguments })
+    }
+}
+
+fn apply(shop: &mut Workshop, call: Value, plan: &Plan) {
+    let world = shop.world;
+    let needs_tests = !plan.is_complete || plan.arms.len() > 1;
+    for (index, arm) in plan.arms.iter().enumerate() {
+        let outcome = if needs_tests { SiteOutcome::Guarded } else { SiteOutcome::Direct };
+        let name = shop.importer.describe(arm.target.address());
+        shop.sites.resolve(call, outcome, name);
+        let later = (plan.arms.len() - 1 - index) as u32;
+        let direct = if plan.is_complete && later == 0 {
+            call
+        } else {
+            let builder = Builder::before(call);
+            let tests = arm
+                .tests
+                .iter()
+                .map(|&(value, word)| builder.equal(value, world.constant(word, value.ty())));
+            let all = tests.reduce(|a, b| builder.binary(Opcode::LLVMAnd, a, b));
+            let (copy, branch) = call.version(all.unwrap_or(Type::int(1).zero()));
+            branch.set_weights(LIKELY, (later * LIKELY).max(1));
+            copy
+        };
+        direct.set_callee(shop.importer.native(arm.target.address(), call.call_type()));
+        for &(position, word) in &arm.arguments {
+            direct.set_operand(position, world.constant(word, direct.operand(position).ty()));
+        }
+    }
+    if !plan.is_complete {
+        sites::settle(call);
+    }
+}

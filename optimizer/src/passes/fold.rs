@@ -1,0 +1,62 @@
+//! Replaces each instruction that can only give one value, and makes calls to a known address
+//! direct.
+//!
+//! Sound because only exact sets are used, and those come from read-only segments and from the
+//! fields that the bridge lists as constant. The list assumes that the owners stay alive and are
+//! not overwritten by a subclass. Specialised code that breaks this, such as an inlined destructor,
+//! shows itself by a store to such a field; the field is then retracted and the job starts again.
+//!
+//! Left out on purpose: volatile and atomic loads, and loads wider than a register.
+
+use super::Workshop;
+use crate::flow::Flow;
+use crate::llvm::{Function, Module, Opcode, Type, Value};
+use crate::values::{Evaluator, Facts, Mode};
+use tweto_protocol::Span;
+use tweto_protocol::report::SiteOutcome;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Folded {
+    pub values: usize,
+    pub calls: usize,
+}
+
+pub(crate) fn run(shop: &mut Workshop, function: Function, facts: &Facts) -> Folded {
+    let (world, flow) = (shop.world, Flow::of(function));
+    let mut evaluator = Evaluator::new(world, &flow, facts, Mode::Prove);
+    let mut folded = Folded::default();
+    for instruction in flow.instructions() {
+        evaluator.step(instruction);
+        if let Some(word) = evaluator.get(instruction).single().filter(|_| instruction.is_used()) {
+            instruction.replace_uses(world.constant(word, instruction.ty()));
+            folded.values += 1;
+        }
+        if let Some((address, Some(size))) = written(instruction, world.module) {
+            let spans = evaluator.get(address).words.into_iter();
+            let spans = spans.map(|word| Span::new(word.address(), size));
+            for span in spans.filter(|&span| world.is_contradicted_by(span)) {
+                shop.contradicted.get_or_insert_default().insert(span);
+            }
+        }
+        let target = instruction.is_indirect_call().then(|| world.word(instruction.callee()));
+        if let Some(target) = target.flatten().filter(|word| world.is_code(word.address())) {
+            let name = shop.importer.describe(target.address());
+            shop.sites.resolve(instruction, SiteOutcome::Direct, name);
+            instruction.set_callee(shop.importer.native(target.address(), instruction.call_type()));
+            folded.calls += 1;
+        }
+    }
+    folded
+}
+
+/// The address that a store or a memory intrinsic writes, and how many bytes if that is constant.
+pub(crate) fn written(instruction: Value, module: Module) -> Option<(Value, Option<u64>)> {
+    let size = |ty: Type| Some(module.stored_size(ty));
+    if instruction.is(Opcode::LLVMStore) {
+        Some((instruction.operand(1), size(instruction.operand(0).ty())))
+    } else if instruction.is_memory_intrinsic() {
+        Some((instruction.operand(0), instruction.operand(2).as_integer()))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,57 @@
+//! The cost model for inlining.
+//!
+//! Inlining keeps behaviour, apart from the size of frames. A large frame stays with its callee, so
+//! a path that never makes the call never pays for it, and the plugin adds the size of all
+//! specialised frames to each thread's stack.
+
+use crate::budget;
+use crate::llvm::{Function, Opcode, Value};
+
+/// A function that callees are being inlined into.
+pub(crate) struct Caller {
+    size: usize,
+    frame: u64,
+}
+
+impl Caller {
+    pub fn new(function: Function) -> Caller {
+        Caller { size: function.size(), frame: frame(function).unwrap_or(0) }
+    }
+
+    /// Inlines `callee` in place of `call` if it has at most `limit` instructions and there is room.
+    pub fn inline(&mut self, call: Value, callee: Function, limit: usize) -> bool {
+        let size = callee.size();
+        let Some(frame) = frame(callee).filter(|&frame| frame <= budget::CALLEE_FRAME) else {
+            return false;
+        };
+        let has_room = size <= budget::TINY_CALLEE || self.size + size <= budget::CALLER;
+        if size > limit
+            || !has_room
+            || frame > 0 && self.frame + frame > budget::CALLER_FRAME
+            || callee.has("noinline")
+            || !force(call, callee)
+        {
+            return false;
+        }
+        self.size += size;
+        self.frame += frame;
+        true
+    }
+}
+
+/// Inlines `callee` in place of `call`, whatever the cost. On failure the call is as it was.
+pub(crate) fn force(call: Value, callee: Function) -> bool {
+    let Some(previous) = call.called_function() else { return false };
+    call.set_callee(callee);
+    let is_inlined = call.inline();
+    if !is_inlined {
+        call.set_callee(previous);
+    }
+    is_inlined
+}
+
+/// The bytes of locals, unless some are allocated dynamically.
+fn frame(function: Function) -> Option<u64> {
+    let locals = function.instructions().into_iter().filter(|i| i.is(Opcode::LLVMAlloca));
+    locals.map(|local| local.static_size(function.module())).sum()
+}

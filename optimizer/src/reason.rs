@@ -1,0 +1,29 @@
+//! Why something was left alone. These words reach the report.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    /// With the name of the executable or library.
+    NoBitcode(String),
+    DamagedBitcode,
+    Unsupported(&'static str),
+    Budget,
+    UnknownTarget,
+    TooManyTargets,
+    Cold,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Reason::NoBitcode(image) => write!(f, "the code in {image} has no bitcode"),
+            Reason::DamagedBitcode => write!(f, "its bitcode is damaged"),
+            Reason::Unsupported(what) => write!(f, "the code uses {what}"),
+            Reason::Budget => write!(f, "the optimiser's budget ran out"),
+            Reason::UnknownTarget => write!(f, "the target is not known when elaboration ends"),
+            Reason::TooManyTargets => write!(f, "there are too many possible targets"),
+            Reason::Cold => write!(f, "it is on an error path or another unlikely one"),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A set of addresses, kept as disjoint spans.
+
+use std::collections::BTreeMap;
+use tweto_protocol::{Address, Span};
+
+#[derive(Clone, Default)]
+pub(crate) struct Spans {
+    /// Start to end. No two touch.
+    ends: BTreeMap<Address, Address>,
+}
+
+impl Spans {
+    pub fn insert(&mut self, mut span: Span) {
+        if span.size() == 0 {
+            return;
+        }
+        while let Some(old) = self.last_starting_by(span.end).filter(|old| old.end >= span.start) {
+            self.ends.remove(&old.start);
+            span = Span { start: span.start.min(old.start), end: span.end.max(old.end) };
+        }
+        self.ends.insert(span.start, span.end);
+    }
+
+    pub fn covers(&self, span: Span) -> bool {
+        self.last_starting_by(span.start).is_some_and(|own| own.covers(span))
+    }
+
+    pub fn overlaps(&self, span: Span) -> bool {
+        span.size() > 0
+            && self.last_starting_by(span.end.offset(-1)).is_some_and(|own| own.overlaps(span))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Span> {
+        self.ends.iter().map(|(&start, &end)| Span { start, end })
+    }
+
+    fn last_starting_by(&self, address: Address) -> Option<Span> {
+        self.ends.range(..=address).next_back().map(|(&start, &end)| Span { start, end })
+    }
+}
+
+impl FromIterator<Span> for Spans {
+    fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Spans {
+        let mut set = Spans::default();
+        spans.into_iter().for_each(|span| set.insert(span));
+        set
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_set_of_bytes() {
+        let mut state = 7u64;
+        let mut random_span = || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            Span::new(Address(state >> 56), 1 + (state >> 40) % 9)
+        };
+        let (mut spans, mut bytes) = (Spans::default(), [false; 300]);
+        let range = |span: Span| span.start.0 as usize..span.end.0 as usize;
+        for _ in 0..60 {
+            let added = random_span();
+            spans.insert(added);
+            bytes[range(added)].fill(true);
+            for asked in std::iter::repeat_with(&mut random_span).take(50) {
+                assert_eq!(spans.covers(asked), bytes[range(asked)].iter().all(|&b| b));
+                assert_eq!(spans.overlaps(asked), bytes[range(asked)].iter().any(|&b| b));
+            }
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Clones a function for what is known of its arguments, and drives the passes over the clone.
+//!
+//! Callees are specialised first and remembered, so the cost model sees their final size and
+//! processes share them. A clone only calls clones that were finished before it; a recursive call
+//! goes to the native code. So no clone is on a stack twice, which bounds stack growth.
+
+use crate::budget;
+use crate::flow::Flow;
+use crate::llvm::{Function, Value};
+use crate::passes::inline::{self, Caller};
+use crate::passes::{Workshop, dispatch, dissolve, fold};
+use crate::reason::Reason;
+use crate::sites::{self, SiteId};
+use crate::templates::{self, Templates};
+use crate::values::{Evaluator, Facts, Mode, Set};
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::time::Instant;
+use tweto_protocol::Address;
+use tweto_protocol::snapshot::Role;
+
+/// A function, with a set for each parameter that something is known about.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Context {
+    pub address: Address,
+    pub arguments: Vec<(usize, Set)>,
+}
+
+pub(crate) struct Specialised {
+    pub function: Function,
+    /// Its own call sites and those of the clones that it uses.
+    pub sites: BTreeSet<SiteId>,
+    /// Whether it is better than the native code in some way.
+    pub gains: bool,
+    pub has_guards: bool,
+}
+
+pub(crate) struct Specialiser<'w> {
+    pub shop: Workshop<'w>,
+    pub templates: Templates,
+    deferred: dissolve::Deferred,
+    done: HashMap<Context, Rc<Specialised>>,
+    active: Vec<Context>,
+    clone_counts: HashMap<Address, usize>,
+    /// Call sites in clones that were dropped in favour of the native code.
+    pub left_native: Vec<SiteId>,
+    work: usize,
+    started: Instant,
+}
+
+impl<'w> Specialiser<'w> {
+    pub fn new(shop: Workshop<'w>, started: Instant) -> Self {
+        let templates = Templates::new(&shop);
+        let design = &shop.world.snapshot.design;
+        let (deferred, done, active, clone_counts, left_native) = Default::default();
+        let mut this = Specialiser {
+            shop,
+            templates,
+            deferred,
+            done,
+            active,
+            clone_counts,
+            left_native,
+            work: 0,
+            started,
+        };
+        let helpers = design.helpers.iter().filter(|helper| helper.role != Role::Equivalent);
+        let bodies = helpers.map(|helper| {
+            let body = this.specialise(Context { address: helper.body, arguments: vec![] }).ok()?;
+            Some((helper.real, (helper.role, body.function)))
+        });
+        // A payload is deferred from its constructor to its destructor or not at all.
+        let bodies: Option<_> = bodies.collect();
+        if design.extension_count <= budget::DISSOLVED_EXTENSIONS {
+            this.deferred = bodies.unwrap_or_default();
+        }
+        this
+    }
+
+    pub fn specialise(&mut self, context: Context) -> Result<Rc<Specialised>, Reason> {
+        if let Some(done) = self.done.get(&context) {
+            return Ok(done.clone());
+        }
+        let template = self.templates.get(&mut self.shop, context.address)?;
+        let nesting = self.active.iter().filter(|outer| outer.address == context.address).count();
+        if self.work > budget::WORK
+            || self.started.elapsed() > budget::TIME
+            || self.active.len() >= budget::CALL_DEPTH
+            || nesting >= budget::NESTING
+            || self.active.contains(&context)
+        {
+            return Err(Reason::Budget);
+        }
+        let count = self.clone_counts.entry(context.address).or_default();
+        if *count >= budget::CLONES_PER_FUNCTION && !context.arguments.is_empty() {
+            return self.specialise(Context { arguments: vec![], ..context });
+        }
+        *count += 1;
+
+        let world = self.shop.world;
+        let name = template.name();
+        let function = template.copy(world.module, name.trim_end_matches("copy"), &[]);
+        let mut facts = Facts::new();
+        for (position, set) in &context.arguments {
+            let parameter = function.parameters()[*position];
+            match set.single() {
+                Some(word) => parameter.replace_uses(world.constant(word, parameter.ty())),
+                None => drop(facts.insert(parameter, set.clone())),
+            }
+        }
+        let description = self.shop.importer.describe(context.address);
+        let sites = self.shop.sites.open(function, &description).into_iter().collect();
+        let mut clone = Specialised { function, sites, gains: false, has_guards: false };
+        self.active.push(context.clone());
+        self.improve(&mut clone, &facts);
+        self.active.pop();
+        log::debug!("{:1$}{2} {description}", "", self.active.len(), function.size());
+        Ok(self.done.entry(context).or_insert(Rc::new(clone)).clone())
+    }
+
+    fn improve(&mut self, clone: &mut Specialised, facts: &Facts) {
+        let function = clone.function;
+        let mut is_deepened = false;
+        for _ in 0..budget::ROUNDS {
+            self.fold(clone, facts);
+            let mut changed = self.specialise_calls(clone, facts);
+            if !changed && dispatch::run(&mut self.shop, function, facts) > 0 {
+                (clone.gains, clone.has_guards, changed) = (true, true, true);
+                self.specialise_calls(clone, facts);
+            }
+            if changed {
+                self.shop.simplify(function);
+            } else if dissolve::run(&mut self.shop, function, &self.deferred) > 0 {
+                clone.gains = true;
+            } else if !std::mem::replace(&mut is_deepened, true) && self.may_deepen(function) {
+                self.shop.deepen(function);
+            } else {
+                return;
+            }
+        }
+        self.fold(clone, facts);
+    }
+
+    /// A callee is deepened with its caller, unless that could resolve one of its own calls.
+    fn may_deepen(&self, function: Function) -> bool {
+        let is_open = |call: &Value| call.is_indirect_call() && !sites::is_settled(*call);
+        self.active.len() == 1 || templates::warm_calls(function).iter().any(is_open)
+    }
+
+    fn fold(&mut self, clone: &mut Specialised, facts: &Facts) {
+        for _ in 0..budget::ROUNDS {
+            self.work += clone.function.size();
+            let folded = fold::run(&mut self.shop, clone.function, facts);
+            clone.gains |= folded.calls > 0;
+            if folded.values == 0 {
+                break;
+            }
+            self.shop.simplify(clone.function);
+        }
+    }
+
+    /// Redirects native calls to clones, and inlines those that fit. Returns whether any changed.
+    fn specialise_calls(&mut self, clone: &mut Specialised, facts: &Facts) -> bool {
+        let flow = Flow::of(clone.function);
+        let mut guesses = Evaluator::new(self.shop.world, &flow, facts, Mode::Guess);
+        let calls = templates::warm_calls(clone.function).into_iter();
+        let calls = calls.filter(|&call| !sites::is_settled(call));
+        let plans: Vec<_> =
+            calls.filter_map(|call| Some((call, self.context(call, &mut guesses)?))).collect();
+
+        let (mut caller, mut changed) = (Caller::new(clone.function), false);
+        for (call, (context, is_helper)) in plans {
+            sites::settle(call);
+            let Ok(callee) = self.specialise(context) else { continue };
+            clone.sites.extend(&callee.sites);
+            clone.has_guards |= callee.has_guards;
+            let gains = callee.gains || is_helper;
+            let limit = if gains { budget::SPECIALISED_CALLEE } else { budget::PLAIN_CALLEE };
+            if caller.inline(call, callee.function, limit) {
+                changed = true;
+            } else if gains {
+                call.set_callee(callee.function);
+                call.call_remove("memory");
+            } else {
+                self.left_native.extend(sites::remaining(callee.function));
+            }
+            clone.gains |= gains;
+        }
+        changed
+    }
+
+    /// The context in which `call` is worth specialising, and whether its target has a helper.
+    fn context(&mut self, call: Value, guesses: &mut Evaluator) -> Option<(Context, bool)> {
+        let target = self.shop.importer.native_target(call)?;
+        let (address, is_helper) = self.templates.substitute(target);
+        if !is_helper && self.templates.is_modelled(target) {
+            return None;
+        }
+        let (_, original) = self.shop.importer.units.definition(address).ok()?;
+        let is_promising = self.templates.is_promising(&mut self.shop, target, 0);
+        let slack = if original.has("optnone") { 4 } else { 1 };
+        let is_small = original.size() <= slack * budget::PLAIN_CALLEE;
+        if !templates::matches(call, original) || !is_promising && !is_small {
+            return None;
+        }
+        let mut arguments = Vec::new();
+        // A destructor changes the vptrs that are otherwise constant.
+        if is_promising && !is_helper && !is_destructor(&original.name()) {
+            for (position, argument) in call.arguments().into_iter().enumerate() {
+                // These pointers stand for a private copy, or promise to be the only way to it.
+                let has = |name| original.parameter_has(position, name);
+                if has("byval") || has("sret") || has("noalias") {
+                    continue;
+                }
+                let mut set = guesses.evaluate(argument);
+                if set.single().is_none() {
+                    let count = set.words.len();
+                    set.words.retain(|word| word.object.is_some());
+                    set.exact &= set.words.len() == count;
+                }
+                if !set.words.is_empty() && !argument.ty().is_floating() {
+                    arguments.push((position, set));
+                }
+            }
+        }
+        Some((Context { address, arguments }, is_helper))
+    }
+
+    /// Gives the extension accessors that were not dissolved their ordinary bodies.
+    pub fn inline_late_helpers(&mut self, function: Function) {
+        for call in templates::warm_calls(function) {
+            let target = self.shop.importer.native_target(call);
+            let body = target.and_then(|target| self.templates.late.get(&target).copied());
+            if let Some(body) = body.and_then(|body| self.templates.get(&mut self.shop, body).ok())
+                && templates::matches(call, body)
+            {
+                inline::force(call, body);
+            }
+        }
+    }
+}
+
+fn is_destructor(mangled: &str) -> bool {
+    ["D0Ev", "D1Ev", "D2Ev"].iter().any(|suffix| mangled.ends_with(suffix))
+}

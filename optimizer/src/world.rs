@@ -1,0 +1,199 @@
+//! The simulation's memory, and how generated code names it.
+//!
+//! Every address in the IR is a slot, which is an external global, plus an offset. One slot stands
+//! for one image, heap block or region, so each byte has one name and LLVM may take two slots to be
+//! distinct. That holds for the program's own variables and functions too: the address is the
+//! identity, and nothing is linked by name.
+
+use crate::llvm::{Module, Opcode, Type, Value};
+use crate::spans::Spans;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use tweto_protocol::snapshot::{Image, Memory, Snapshot};
+use tweto_protocol::{Address, Span};
+
+/// What the IR may assume of a slot's address.
+pub(crate) const SLOT_ALIGNMENT: u64 = 16;
+/// Below this, an integer that is not the address of code is taken to be a number.
+const LOWEST_ADDRESS_IN_AN_INTEGER: u64 = 1 << 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectId(usize);
+
+/// A concrete value. An address remembers the object that it was derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Word {
+    pub bits: u64,
+    pub object: Option<ObjectId>,
+}
+
+impl Word {
+    pub fn number(bits: u64) -> Word {
+        Word { bits, object: None }
+    }
+
+    pub fn address(self) -> Address {
+        Address(self.bits)
+    }
+
+    pub fn offset(self, bytes: i64) -> Word {
+        Word { bits: self.bits.wrapping_add_signed(bytes), ..self }
+    }
+}
+
+#[derive(Default)]
+struct Objects {
+    spans: Vec<Span>,
+    by_start: BTreeMap<Address, ObjectId>,
+    unmapped_pages: HashSet<u64>,
+    slots: HashMap<ObjectId, Value>,
+    by_slot: HashMap<Value, ObjectId>,
+}
+
+pub(crate) struct World<'s> {
+    pub snapshot: &'s Snapshot,
+    pub memory: &'s dyn Memory,
+    pub module: Module,
+    read_only: Spans,
+    /// The bridge's constants, and those that the optimiser's knowledge of the library adds.
+    constants: RefCell<Spans>,
+    /// Constants that specialised code was seen to write.
+    retracted: Spans,
+    tables: HashMap<Address, Span>,
+    objects: RefCell<Objects>,
+}
+
+impl<'s> World<'s> {
+    pub fn new(
+        snapshot: &'s Snapshot,
+        memory: &'s dyn Memory,
+        module: Module,
+        retracted: Spans,
+    ) -> Self {
+        World {
+            snapshot,
+            memory,
+            module,
+            read_only: snapshot.images.iter().flat_map(|i| i.read_only.iter().copied()).collect(),
+            constants: RefCell::new(snapshot.design.constants.iter().copied().collect()),
+            retracted,
+            tables: snapshot.design.tables.iter().map(|&table| (table.start, table)).collect(),
+            objects: RefCell::default(),
+        }
+    }
+
+    pub fn is_constant(&self, span: Span) -> bool {
+        self.read_only.covers(span)
+            || self.constants.borrow().covers(span) && !self.retracted.overlaps(span)
+    }
+
+    /// Whether a store to `span` contradicts what is taken as constant.
+    pub fn is_contradicted_by(&self, span: Span) -> bool {
+        self.constants.borrow().overlaps(span) && !self.retracted.covers(span)
+    }
+
+    pub fn add_constant(&self, span: Span) {
+        self.constants.borrow_mut().insert(span);
+    }
+
+    pub fn table_at(&self, start: Word) -> Option<Span> {
+        self.tables.get(&start.address()).copied()
+    }
+
+    pub fn image(&self, address: Address) -> Option<&'s Image> {
+        self.snapshot.images.iter().find(|image| image.span.contains(address))
+    }
+
+    pub fn is_code(&self, address: Address) -> bool {
+        self.image(address).is_some_and(|image| image.code.iter().any(|c| c.contains(address)))
+    }
+
+    /// The extent of the object that `word` was derived from.
+    pub fn extent(&self, word: Word) -> Option<Span> {
+        word.object.map(|ObjectId(index)| self.objects.borrow().spans[index])
+    }
+
+    pub fn pointer(&self, address: Address) -> Word {
+        Word { bits: address.0, object: self.locate(address) }
+    }
+
+    fn locate(&self, address: Address) -> Option<ObjectId> {
+        let mut objects = self.objects.borrow_mut();
+        let known = objects.by_start.range(..=address).next_back().map(|(_, &id)| id);
+        if let Some(id) = known.filter(|id| objects.spans[id.0].contains(address)) {
+            return Some(id);
+        }
+        let is_plausible = (4096..1 << 47).contains(&address.0);
+        if !is_plausible || objects.unmapped_pages.contains(&(address.0 / 4096)) {
+            return None;
+        }
+        let Some(span) = self.memory.object(address) else {
+            objects.unmapped_pages.insert(address.0 / 4096);
+            return None;
+        };
+        let id = ObjectId(objects.spans.len());
+        objects.spans.push(span);
+        objects.by_start.insert(span.start, id);
+        Some(id)
+    }
+
+    /// The bytes that a scalar of type `ty` occupies at `address`, if they lie in its object.
+    pub fn scalar_at(&self, address: Word, ty: Type) -> Option<Span> {
+        let bits = ty.scalar_bits().filter(|bits| bits.is_multiple_of(8))?;
+        let span = Span::new(address.address(), u64::from(bits / 8));
+        self.extent(address)?.covers(span).then_some(span)
+    }
+
+    /// What a load of type `ty` from `span` gives now.
+    pub fn read(&self, span: Span, ty: Type) -> Option<Word> {
+        let bits = self.memory.integer(span.start, span.size() as usize)?;
+        let is_address = ty.is_pointer()
+            || ty == Type::int(64)
+                && (bits >= LOWEST_ADDRESS_IN_AN_INTEGER || self.is_code(Address(bits)));
+        Some(if is_address { self.pointer(Address(bits)) } else { Word::number(bits) })
+    }
+
+    /// The IR for `word` as a value of type `ty`.
+    pub fn constant(&self, word: Word, ty: Type) -> Value {
+        let Some(id) = word.object else { return ty.constant(word.bits) };
+        let objects = &mut *self.objects.borrow_mut();
+        let slot = *objects.slots.entry(id).or_insert_with(|| {
+            let name = format!("object.{}", objects.by_slot.len());
+            let slot = self.module.add_external(&name, SLOT_ALIGNMENT as u32);
+            objects.by_slot.insert(slot, id);
+            slot
+        });
+        let pointer =
+            slot.constant_offset(word.bits.wrapping_sub(objects.spans[id.0].start.0) as i64);
+        if ty.is_pointer() { pointer } else { pointer.constant_address_bits() }
+    }
+
+    /// The inverse of [`World::constant`].
+    pub fn word(&self, constant: Value) -> Option<Word> {
+        if let Some(bits) = constant.as_integer() {
+            return Some(Word::number(bits));
+        }
+        if !constant.is_constant() || constant.ty().scalar_bits() != Some(64) {
+            return None;
+        }
+        match constant.opcode() {
+            None => {
+                let objects = self.objects.borrow();
+                let id = *objects.by_slot.get(&constant)?;
+                Some(Word { bits: objects.spans[id.0].start.0, object: Some(id) })
+            }
+            Some(Opcode::LLVMPtrToInt | Opcode::LLVMIntToPtr) => self.word(constant.operand(0)),
+            Some(Opcode::LLVMGetElementPtr) => {
+                let (offset, indices) = constant.split_address(self.module)?;
+                Some(self.word(constant.operand(0))?.offset(offset)).filter(|_| indices.is_empty())
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// The name and the address of each slot.
+    pub fn slots(&self) -> Vec<(String, Address)> {
+        let objects = self.objects.borrow();
+        objects.slots.iter().map(|(id, slot)| (slot.name(), objects.spans[id.0].start)).collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! The extents of the blocks in glibc's main heap.
+//!
+//! Each block starts with its size, and the last one ends at the program break. The blocks are
+//! believed only if the chain of sizes lands exactly there and glibc owns the whole range, so with
+//! another allocator the heap simply stays one object.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use tweto_protocol::{Address, Span};
+
+const ALIGNMENT: u64 = 16;
+/// From the start of a block to the memory that malloc returns.
+const HEADER: u64 = 16;
+const WINDOW: u64 = 1 << 16;
+
+pub(crate) struct Heap {
+    start: Address,
+    end: Address,
+    /// One bit for each aligned position: whether a block starts there.
+    starts: Vec<u64>,
+}
+
+impl Heap {
+    /// `memory` is /proc/self/mem.
+    pub fn index(mapping: Address, memory: &File) -> Option<Heap> {
+        // SAFETY: neither call changes anything.
+        let extent = || unsafe { (libc::sbrk(0) as u64, libc::mallinfo2().arena as u64) };
+        // Allocating may move the break, so there is room to spare and the walk allocates nothing.
+        let room = extent().0.checked_sub(mapping.0)? * 2 + (1 << 20);
+        let mut starts = vec![0u64; (room / ALIGNMENT / 64) as usize];
+        let mut window = vec![0u8; WINDOW as usize];
+        let (end, owned) = extent();
+        if owned < end - mapping.0 {
+            return None;
+        }
+        let (mut block, mut loaded) = (mapping.0, 0..0);
+        while block < end {
+            if !loaded.contains(&block) {
+                loaded = block..end.min(block + WINDOW);
+                memory.read_exact_at(&mut window[..(loaded.end - block) as usize], block).ok()?;
+            }
+            let size = window.get((block - loaded.start) as usize + 8..)?.first_chunk()?;
+            let size = u64::from_le_bytes(*size) & !1;
+            if size < 2 * ALIGNMENT || !size.is_multiple_of(ALIGNMENT) {
+                return None;
+            }
+            let position = ((block - mapping.0) / ALIGNMENT) as usize;
+            *starts.get_mut(position / 64)? |= 1 << (position % 64);
+            block = block.checked_add(size)?;
+        }
+        (block == end).then_some(Heap { start: mapping + HEADER, end: Address(end), starts })
+    }
+
+    /// From where the user's memory starts to where the next block's does, which keeps a pointer
+    /// just past an array with that array.
+    pub fn block(&self, address: Address) -> Option<Span> {
+        if !(self.start..self.end).contains(&address) {
+            return None;
+        }
+        let position = ((address.0 - self.start.0) / ALIGNMENT) as usize;
+        let (word, up_to_here) = (position / 64, u64::MAX >> (63 - position % 64));
+        let masked = |index: usize, mask: u64| {
+            Some((index, self.starts[index] & if index == word { mask } else { u64::MAX }))
+                .filter(|&(_, bits)| bits != 0)
+        };
+        let at = |index: usize, bit: u32| self.start + (index as u64 * 64 + bit as u64) * ALIGNMENT;
+        let (index, bits) = (0..=word).rev().find_map(|index| masked(index, up_to_here))?;
+        let next = (word..self.starts.len()).find_map(|index| masked(index, !up_to_here));
+        Some(Span {
+            start: at(index, bits.ilog2()),
+            end: next.map_or(self.end, |(index, bits)| at(index, bits.trailing_zeros())),
+        })
+    }
+}

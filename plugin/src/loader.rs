@@ -1,0 +1,69 @@
+//! Loads specialised code and binds its slots to live addresses.
+//!
+//! A slot is an undefined symbol. Rewriting it as a local, absolute one lets the system's loader do
+//! the binding, and the code gets unwinding like any other library.
+
+use anyhow::{Context, Result, ensure};
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use object::elf::{SHN_ABS, Sym64};
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, U16, U64};
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::{FromRawFd, IntoRawFd};
+use tweto_protocol::Address;
+use tweto_protocol::manifest::Slot;
+
+/// Never unloaded: a thread may be suspended in it until the program ends.
+pub(crate) struct Code(ManuallyDrop<Library>);
+
+impl Code {
+    pub fn entry(&self, symbol: &str) -> Result<Address> {
+        // SAFETY: the symbol is only used as an address.
+        let entry = unsafe { self.0.get::<*const ()>(symbol.as_bytes()) }?;
+        Ok(Address(*entry as u64))
+    }
+}
+
+pub(crate) fn load(mut object: Vec<u8>, slots: &[Slot]) -> Result<Code> {
+    bind(&mut object, slots).context("the specialised code is malformed")?;
+    let mut file = memory_file(c"tweto-code")?;
+    file.write_all(&object).context("cannot store the specialised code")?;
+    // The file stays open, so that no later library gets the same path and debuggers can read it.
+    let path = format!("/proc/self/fd/{}", file.into_raw_fd());
+    // SAFETY: the object has no initialisers.
+    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
+    Ok(Code(ManuallyDrop::new(library.context("cannot load the specialised code")?)))
+}
+
+fn bind(object: &mut [u8], slots: &[Slot]) -> Result<()> {
+    let addresses: HashMap<_, _> = slots.iter().map(|s| (s.symbol.as_str(), s.address)).collect();
+    let file = ElfFile64::<LittleEndian>::parse(&*object)?;
+    let table = file.section_by_name(".dynsym").and_then(|section| section.file_range());
+    let (table, _) = table.context("no symbol table")?;
+    let bindings: Vec<_> = file
+        .dynamic_symbols()
+        .filter(|symbol| symbol.is_undefined())
+        .filter_map(|symbol| Some((symbol.index().0, *addresses.get(symbol.name().ok()?)?)))
+        .collect();
+    for (index, address) in bindings {
+        let place = table as usize + index * size_of::<Sym64<LittleEndian>>();
+        let symbol = object::pod::from_bytes_mut::<Sym64<LittleEndian>>(&mut object[place..]);
+        let (symbol, _) = symbol.ok().context("misplaced symbol")?;
+        symbol.st_info = 0;
+        symbol.st_shndx = U16::new(LittleEndian, SHN_ABS);
+        symbol.st_value = U64::new(LittleEndian, address.0);
+    }
+    Ok(())
+}
+
+pub(crate) fn memory_file(name: &CStr) -> Result<File> {
+    // SAFETY: `name` is a C string.
+    let file = unsafe { libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC) };
+    ensure!(file >= 0, "cannot make a file in memory: {}", std::io::Error::last_os_error());
+    // SAFETY: the descriptor is new and has no other owner.
+    Ok(unsafe { File::from_raw_fd(file) })
+}

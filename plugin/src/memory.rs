@@ -1,0 +1,100 @@
+//! Reads this process's memory at addresses that may be nonsense.
+
+use crate::heap::Heap;
+use anyhow::{Context, Result};
+use std::cell::RefCell;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use tweto_protocol::snapshot::{Image, Memory};
+use tweto_protocol::{Address, Span};
+
+const PAGE: u64 = 4096;
+/// Small reads come in runs, so the pages last read are kept.
+const KEPT_PAGES: usize = 64;
+
+type Page = Option<(Address, Box<[u8]>)>;
+
+pub(crate) struct OwnMemory {
+    /// Reading through the kernel cannot fault, even while a host thread unmaps memory.
+    file: File,
+    /// Readable private mappings, in order, with neighbours joined. Shared mappings are left out:
+    /// they may be devices, and other programs can change them at any time.
+    readable: Vec<Span>,
+    images: Vec<Span>,
+    heap: Option<Heap>,
+    pages: RefCell<Vec<Page>>,
+}
+
+impl OwnMemory {
+    pub fn open(images: &[Image]) -> Result<OwnMemory> {
+        let maps = std::fs::read("/proc/self/maps").context("cannot read /proc/self/maps")?;
+        let maps = String::from_utf8_lossy(&maps);
+        let file = File::open("/proc/self/mem").context("cannot open /proc/self/mem")?;
+        let mut readable: Vec<Span> = Vec::new();
+        for span in maps.lines().filter_map(private_mapping) {
+            match readable.last_mut() {
+                Some(last) if last.end == span.start => last.end = span.end,
+                _ => readable.push(span),
+            }
+        }
+        let mut images: Vec<_> = images.iter().map(|image| image.span).collect();
+        images.sort();
+        let heap = maps.lines().find(|line| line.ends_with("[heap]")).and_then(private_mapping);
+        let heap = heap.and_then(|mapping| Heap::index(mapping.start, &file));
+        Ok(OwnMemory { file, readable, images, heap, pages: vec![None; KEPT_PAGES].into() })
+    }
+
+    fn mapping(&self, address: Address) -> Option<Span> {
+        let index = self.readable.partition_point(|span| span.end <= address);
+        self.readable.get(index).copied().filter(|span| span.contains(address))
+    }
+}
+
+impl Memory for OwnMemory {
+    fn read(&self, address: Address, bytes: &mut [u8]) -> bool {
+        let wanted = Span::new(address, bytes.len() as u64);
+        if !self.mapping(address).is_some_and(|span| span.covers(wanted)) {
+            return false;
+        }
+        let page = Span::new(Address(address.0 / PAGE * PAGE), PAGE);
+        if !page.covers(wanted) {
+            return self.file.read_exact_at(bytes, address.0).is_ok();
+        }
+        let kept = &mut self.pages.borrow_mut()[(address.0 / PAGE) as usize % KEPT_PAGES];
+        if kept.as_ref().is_none_or(|(start, _)| *start != page.start) {
+            let mut content = vec![0; PAGE as usize].into_boxed_slice();
+            let result = self.file.read_exact_at(&mut content, page.start.0);
+            *kept = result.ok().map(|()| (page.start, content));
+        }
+        let Some((_, content)) = kept else { return false };
+        bytes.copy_from_slice(&content[(address.0 % PAGE) as usize..][..bytes.len()]);
+        true
+    }
+
+    fn object(&self, address: Address) -> Option<Span> {
+        let next = self.images.partition_point(|image| image.end <= address);
+        let above = self.images.get(next);
+        if let Some(image) = above.filter(|image| image.contains(address)) {
+            return Some(*image);
+        }
+        if let Some(block) = self.heap.as_ref().and_then(|heap| heap.block(address)) {
+            return Some(block);
+        }
+        let mapping = self.mapping(address)?;
+        let below = next.checked_sub(1).map(|index| self.images[index]);
+        Some(Span {
+            start: below.map_or(mapping.start, |image| image.end.max(mapping.start)),
+            end: above.map_or(mapping.end, |image| image.start.min(mapping.end)),
+        })
+    }
+}
+
+fn private_mapping(line: &str) -> Option<Span> {
+    let mut fields = line.split_whitespace();
+    let (start, end) = fields.next()?.split_once('-')?;
+    let access = fields.next()?;
+    let is_device = fields.nth(3).is_some_and(|path| path.starts_with("/dev/"));
+    let address = |text| u64::from_str_radix(text, 16).ok().map(Address);
+    (access.starts_with('r') && access.ends_with('p') && !is_device)
+        .then_some(Span { start: address(start)?, end: address(end)? })
+}

@@ -1,0 +1,83 @@
+//! Fills in the pass report, and writes it before simulation and again at a normal exit.
+
+use crate::{complain, settings};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Instant;
+use tweto_bridge::Elaboration;
+use tweto_protocol::manifest::{Manifest, Outcome};
+use tweto_protocol::report::{Process, Report, SiteOutcome, Tally};
+
+struct Published {
+    report: Report,
+    path: PathBuf,
+    started: Instant,
+    /// A forked child inherits the exit handler, but not the right to speak for the run.
+    owner: u32,
+}
+
+static PUBLISHED: Mutex<Option<Published>> = Mutex::new(None);
+
+pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
+    report.design = elaboration.census;
+    report.processes.total = elaboration.design.processes.len();
+    report.process_list.extend(elaboration.design.processes.iter().map(|process| Process {
+        name: process.name.clone(),
+        kind: process.kind,
+        optimized: false,
+        reason: None,
+        code: None,
+        sites: Vec::new(),
+    }));
+}
+
+pub(crate) fn set_all_native(report: &mut Report, reason: &str) {
+    for process in &mut report.process_list {
+        process.reason = Some(reason.into());
+    }
+}
+
+pub(crate) fn record(report: &mut Report, manifest: Manifest) {
+    for (process, outcome) in report.process_list.iter_mut().zip(manifest.processes) {
+        match outcome {
+            Outcome::Specialised { symbol, sites } => {
+                (process.optimized, process.code, process.sites) = (true, Some(symbol), sites);
+                report.processes.optimized += 1;
+            }
+            Outcome::Native { reason } => process.reason = Some(reason),
+        }
+    }
+    let optimized = manifest.sites.iter().filter(|s| s.outcome != SiteOutcome::Left).count();
+    report.call_sites = Tally { optimized, total: manifest.sites.len() };
+    report.site_list = manifest.sites;
+    report.compile_peak_bytes = manifest.peak_bytes;
+    report.warnings.extend(manifest.warnings);
+}
+
+pub(crate) fn publish(report: Report) {
+    let Some(path) = settings::report_path() else { return };
+    if !write(&report, &path) {
+        return;
+    }
+    let published = Published { report, path, started: Instant::now(), owner: std::process::id() };
+    if let Ok(mut slot) = PUBLISHED.lock() {
+        *slot = Some(published);
+        // SAFETY: the plugin is never unloaded.
+        unsafe { libc::atexit(update) };
+    }
+}
+
+extern "C" fn update() {
+    let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
+    if let Some(mut published) = published.filter(|p| p.owner == std::process::id()) {
+        published.report.run_seconds = Some(published.started.elapsed().as_secs_f64());
+        write(&published.report, &published.path);
+    }
+}
+
+fn write(report: &Report, path: &Path) -> bool {
+    let json = serde_json::to_string_pretty(report).map_err(std::io::Error::from);
+    let result = json.and_then(|json| std::fs::write(path, json + "\n"));
+    let say = |error| complain(&format!("cannot write the report {}: {error}", path.display()));
+    result.map_err(say).is_ok()
+}

@@ -1,0 +1,66 @@
+//! The environment variables that a simulation obeys. An empty one counts as unset.
+
+use anyhow::{Result, bail};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Auto,
+    Eager,
+    Off,
+}
+
+pub(crate) struct Settings {
+    pub mode: Mode,
+    pub optimizer: PathBuf,
+    pub time_limit: Duration,
+    pub emit_ir: Option<PathBuf>,
+}
+
+impl Settings {
+    /// `linked_optimizer` is where the optimiser was when the program was linked.
+    pub fn from_environment(linked_optimizer: &Path) -> Result<Settings> {
+        let mode = match variable("TWETO") {
+            None => Mode::Auto,
+            Some(mode) if mode == "auto" => Mode::Auto,
+            Some(mode) if mode == "eager" => Mode::Eager,
+            Some(mode) if mode == "off" => Mode::Off,
+            Some(other) => bail!("TWETO={other:?} is not auto, eager or off"),
+        };
+        let optimizer = match variable("TWETO_OPTIMIZER") {
+            Some(path) => path.into(),
+            None if linked_optimizer.exists() => linked_optimizer.into(),
+            None => "tweto-optimizer".into(),
+        };
+        let time_limit = match variable("TWETO_TIME_LIMIT") {
+            None => DEFAULT_TIME_LIMIT,
+            Some(text) => match text.to_str().and_then(seconds) {
+                Some(limit) => limit,
+                None => bail!("TWETO_TIME_LIMIT={text:?} is not a number of seconds above zero"),
+            },
+        };
+        let emit_ir = variable("TWETO_EMIT_IR").map(PathBuf::from);
+        Ok(Settings { mode, optimizer, time_limit, emit_ir })
+    }
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok().filter(|limit| !limit.is_zero())
+}
+
+pub(crate) fn is_off() -> bool {
+    variable("TWETO").is_some_and(|mode| mode == "off")
+}
+
+/// Absolute, because the model may change directory before the last write.
+pub(crate) fn report_path() -> Option<PathBuf> {
+    variable("TWETO_REPORT").map(|path| std::path::absolute(&path).unwrap_or(path.into()))
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,118 @@
+//! The simulation as it stands when elaboration has ended. Memory itself is read on demand.
+
+use crate::{Address, Span};
+use serde::{Deserialize, Serialize};
+
+/// Read access to the simulation's memory.
+pub trait Memory {
+    /// Fills `bytes`, or returns false if any of them cannot be read.
+    fn read(&self, address: Address, bytes: &mut [u8]) -> bool;
+
+    /// The image, heap block or other region that holds `address`. No C++ object spans two.
+    fn object(&self, address: Address) -> Option<Span>;
+
+    /// Reads a little-endian integer of at most eight bytes.
+    fn integer(&self, address: Address, size: usize) -> Option<u64> {
+        let mut bytes = [0; 8];
+        self.read(address, &mut bytes[..size]).then(|| u64::from_le_bytes(bytes))
+    }
+
+    fn pointer(&self, address: Address) -> Option<Address> {
+        self.integer(address, 8).map(Address)
+    }
+
+    fn bytes(&self, span: Span) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; span.size() as usize];
+        self.read(span.start, &mut bytes).then_some(bytes)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub images: Vec<Image>,
+    pub units: Vec<Unit>,
+    pub design: Design,
+}
+
+/// The executable or one shared library.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    pub path: String,
+    pub span: Span,
+    pub read_only: Vec<Span>,
+    pub code: Vec<Span>,
+}
+
+/// One translation unit that `tweto-cxx` compiled.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unit {
+    /// Index into [`Snapshot::images`].
+    pub image: usize,
+    pub bitcode: Span,
+    /// The XXH3 hash of the bitcode when it was compiled.
+    pub hash: u64,
+    /// The native address of each function of the bitcode, then of each variable. A thread-local
+    /// has the address of a function that locates it, and [`Unit::NO_ADDRESS`] marks a gap.
+    pub symbols: Span,
+    /// Pairs of words: the address of a body that this unit defines, and its index in `symbols`.
+    pub definitions: Span,
+}
+
+impl Unit {
+    pub const NO_ADDRESS: Address = Address(u64::MAX);
+}
+
+/// What the bridge knows about the elaborated design.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Design {
+    pub processes: Vec<Process>,
+    /// Memory that keeps its value for as long as its owner lives.
+    pub constants: Vec<Span>,
+    /// Whole arrays of pointers. An access that starts in one stays in it.
+    pub tables: Vec<Span>,
+    pub helpers: Vec<Helper>,
+    /// How many extensions every payload has room for, at least.
+    pub extension_count: u64,
+    /// Gives a deferred payload its real extension array: `adopt(side, payload)`.
+    pub adopt_payload: Address,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Process {
+    pub name: String,
+    pub kind: ProcessKind,
+    pub entry: Address,
+    /// The one argument of `entry`.
+    pub receiver: Address,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProcessKind {
+    Method,
+    Thread,
+    CThread,
+}
+
+/// A body, with bitcode, for a function of the SystemC library.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Helper {
+    pub real: Address,
+    pub body: Address,
+    pub role: Role,
+}
+
+/// How a helper relates to the real function.
+///
+/// The `Deferred` bodies work on a payload that has no extension array yet. They take one more
+/// argument in front, the side array: a word that is non-zero while the payload is alive, then
+/// [`Design::extension_count`] extensions. They never let either address escape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Can stand in for the real function anywhere.
+    Equivalent,
+    DeferredConstructor,
+    DeferredDestructor,
+    /// Valid only for a second argument below [`Design::extension_count`].
+    DeferredAccessor,
+}
