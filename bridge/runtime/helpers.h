@@ -50,6 +50,7 @@ struct Frozen {
     sc_core::sc_time_params* time;
     tlm::tlm_global_quantum* quantum;
     double resolution;
+    std::uint64_t resolution_bits; // Apart, or the compiler would use the live value for both.
     std::uint64_t resolution_was_fixed;
     std::uint64_t extension_count; // The real count only grows.
 };
@@ -60,6 +61,7 @@ void freeze() {
     frozen.time = frozen.context->m_time_params;
     frozen.quantum = &tlm::tlm_global_quantum::instance();
     frozen.resolution = frozen.time->time_resolution;
+    frozen.resolution_bits = __builtin_bit_cast(std::uint64_t, frozen.resolution);
     frozen.resolution_was_fixed = frozen.time->time_resolution_fixed;
     frozen.extension_count = tlm::max_num_extensions();
 }
@@ -89,8 +91,7 @@ void fix_resolution() {
 // A model that demotes the kernel's errors can change the resolution while running.
 void construct_time(sc_time* time, double count, sc_core::sc_time_unit unit) {
     double resolution = frozen.time->time_resolution;
-    bool unchanged = __builtin_bit_cast(std::uint64_t, resolution) ==
-                     __builtin_bit_cast(std::uint64_t, frozen.resolution);
+    bool unchanged = __builtin_bit_cast(std::uint64_t, resolution) == frozen.resolution_bits;
     time->m_value = __builtin_expect(unchanged, 1) ? ticks(count, unit, frozen.resolution)
                                                    : ticks_at(count, unit, resolution);
     if (count != 0) fix_resolution();

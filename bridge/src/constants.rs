@@ -108,7 +108,7 @@ impl<'m> Constants<'m> {
             vptrs.sort_unstable();
             vptrs.dedup();
             let fields = bases.iter().flat_map(|base| {
-                let own = self.fields.iter().filter(|f| base.name.starts_with(f.0.as_bytes()));
+                let own = self.fields.iter().filter(|f| base.is_instance_of(&f.0));
                 own.map(|&(_, offset, shape)| (base.offset + offset as i64, shape))
             });
             let is_library = |b: &rtti::Base| LIBRARY.iter().any(|n| b.name.starts_with(n));

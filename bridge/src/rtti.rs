@@ -3,14 +3,19 @@
 use tweto_protocol::Address;
 use tweto_protocol::snapshot::Memory;
 
-/// Enough of a mangled name to tell class templates apart.
-const NAME_PREFIX: usize = 64;
-
 pub(crate) struct Base {
-    /// The start of the mangled name.
+    /// Mangled.
     pub name: Vec<u8>,
     pub offset: i64,
     pub has_vptr: bool,
+}
+
+impl Base {
+    /// A class nested in an instance has the same prefix, but its name does not end with the
+    /// template's arguments.
+    pub fn is_instance_of(&self, template_prefix: &str) -> bool {
+        self.name.starts_with(template_prefix.as_bytes()) && self.name.ends_with(b"EE")
+    }
 }
 
 /// The class of the complete object at `whole` and each of its bases. Empty without RTTI.
@@ -28,7 +33,7 @@ fn class_of(memory: &dyn Memory, object: Address) -> Option<Address> {
 
 fn name_of(memory: &dyn Memory, class: Address) -> Option<Vec<u8>> {
     let start = memory.pointer(class + 8)?;
-    let bytes = (0..NAME_PREFIX as u64).map_while(|i| memory.integer(start + i, 1));
+    let bytes = (0..).map_while(|i| memory.integer(start + i, 1));
     Some(bytes.take_while(|&byte| byte != 0).map(|byte| byte as u8).collect())
 }
 

@@ -22,6 +22,8 @@ pub const NESTING: usize = 5;
 pub const ROUNDS: usize = 8;
 /// More instances of a process than this share one copy of its code.
 pub const SEPARATE_INSTANCES: usize = 8;
+/// Instructions in the separate copies of such instances, in all.
+pub const SEPARATE_CODE: usize = 10_000;
 /// How many calls deep to look for something worth specialising.
 pub const LOOKAHEAD: usize = 12;
 
@@ -43,6 +45,9 @@ pub const TINY_CALLEE: usize = 24;
 /// Inlined even though specialising it gained nothing.
 pub const PLAIN_CALLEE: usize = 160;
 pub const SPECIALISED_CALLEE: usize = 2500;
+/// A callee larger than this is inlined only so often, unless it is handed something to dissolve.
+pub const REPEATED_CALLEE: usize = 300;
+pub const REPEATS: usize = 4;
 pub const CALLER: usize = 6000;
 
 // Stack, in bytes

@@ -88,10 +88,12 @@ impl<'w> Importer<'w> {
         });
         for (old, new) in original.instructions().into_iter().zip(copy.instructions()) {
             coarsen_aliasing(new);
+            self.locate_thread_locals(&source, old, new);
             if old.is(Opcode::LLVMLandingPad) || old.calls_intrinsic("llvm.eh.typeid.for") {
                 self.name_exception_types(&source, old, new);
             } else if old.calls_intrinsic("llvm.threadlocal.address") {
-                self.locate_thread_local(&source, old, new);
+                new.replace_uses(new.operand(0));
+                new.erase();
             } else if old.calls_intrinsic("llvm.fmuladd") {
                 settle_contraction(new, has_fma);
             } else if let Some(callee) = old.called_function().filter(|f| !f.is_intrinsic()) {
@@ -151,13 +153,16 @@ impl<'w> Importer<'w> {
     }
 
     /// A function runs on one host thread, so the answer does not change within it.
-    fn locate_thread_local(&mut self, source: &Source, old: Value, new: Value) {
-        let address = source.address(old.operand(0)).unwrap_or(Address::NULL);
-        let locator = self.declare(address, Type::pointer().function(&[]), None);
-        locator.add_valued("memory", NO_MEMORY);
-        ["nounwind", "willreturn"].into_iter().for_each(|name| locator.add(name));
-        new.replace_uses(Builder::before(new).call(locator, &[]));
-        new.erase();
+    fn locate_thread_locals(&mut self, source: &Source, old: Value, new: Value) {
+        for (index, variable) in old.operands().enumerate().filter(|(_, v)| v.is_thread_local()) {
+            let address = source.address(variable).unwrap_or(Address::NULL);
+            let locator = self.declare(address, Type::pointer().function(&[]), None);
+            locator.add_valued("memory", NO_MEMORY);
+            ["nounwind", "willreturn"].into_iter().for_each(|name| locator.add(name));
+            let is_phi = new.is(Opcode::LLVMPHI);
+            let place = if is_phi { new.incoming()[index].1.terminator() } else { new };
+            new.set_operand(index, Builder::before(place).call(locator, &[]));
+        }
     }
 
     fn retarget(&self, function: Function) {
@@ -186,11 +191,7 @@ fn globals(function: Function) -> Result<Vec<Value>, Reason> {
         {
             return Err(Reason::Unsupported("a dynamic exception specification"));
         }
-        let is_located = instruction.calls_intrinsic("llvm.threadlocal.address");
-        for operand in instruction.operands().filter(|operand| operand.is_constant()) {
-            check_thread_local(operand, is_located)?;
-            pending.push(operand);
-        }
+        pending.extend(instruction.operands().filter(|operand| operand.is_constant()));
     }
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
     while let Some(constant) = pending.pop() {
@@ -199,21 +200,13 @@ fn globals(function: Function) -> Result<Vec<Value>, Reason> {
         } else if !seen.insert(constant) {
         } else if constant.is_global() {
             found.push(constant);
+        } else if constant.operands().any(Value::is_thread_local) {
+            return Err(Reason::Unsupported("a thread-local variable inside a constant"));
         } else {
-            for operand in constant.operands() {
-                check_thread_local(operand, false)?;
-                pending.push(operand);
-            }
+            pending.extend(constant.operands());
         }
     }
     Ok(found)
-}
-
-fn check_thread_local(value: Value, is_located: bool) -> Result<(), Reason> {
-    match value.is_thread_local() && !is_located {
-        true => Err(Reason::Unsupported("a thread-local variable in an unusual way")),
-        false => Ok(()),
-    }
 }
 
 /// `llvm.fmuladd` may fuse or not. The native code does exactly when it was built for FMA, so the

@@ -9,12 +9,12 @@ use crate::values::Set;
 use crate::world::World;
 use crate::{budget, emit, listing, sites};
 use anyhow::{Result, bail};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 use std::time::Instant;
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome, Slot};
-use tweto_protocol::snapshot::Memory;
+use tweto_protocol::snapshot::{Memory, Process};
 use tweto_protocol::wire::Job;
 
 type Entry = Result<Rc<Specialised>, Reason>;
@@ -25,7 +25,8 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
     for _ in 0..budget::ROUNDS {
         let world = World::new(&job.snapshot, memory, machine.new_module(), retracted.clone());
         let mut specialiser = Specialiser::new(Workshop::new(&world, &machine), started);
-        let entries = specialise_processes(&mut specialiser);
+        let mut entries = specialise_processes(&mut specialiser);
+        trim(&mut specialiser, &mut entries);
         log::info!("specialised after {:?}", started.elapsed());
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
@@ -47,29 +48,50 @@ fn specialise_processes(specialiser: &mut Specialiser) -> Vec<Entry> {
         let set = Set::new(receivers.iter().map(|&receiver| world.pointer(receiver)), true);
         specialiser.specialise(Context { address, arguments: vec![(0, set)] })
     };
-    let (mut shared, mut code) = (HashMap::new(), HashSet::new());
-    let mut code_size = 0;
-    let entry = |process: &tweto_protocol::snapshot::Process| {
+    let (mut shared, mut separate_size) = (HashMap::new(), 0);
+    let entry = |process: &Process| {
         let instances = &receivers[&process.entry];
-        let shared =
-            shared.entry(process.entry).or_insert_with(|| specialise(process.entry, instances));
+        let shared = shared.entry(process.entry);
+        let shared = shared.or_insert_with(|| specialise(process.entry, instances)).clone()?;
         // Where every call is direct already, a constant `this` would save only a load or two.
-        let entry = match shared.clone()? {
-            shared if !shared.has_guards || instances.len() > budget::SEPARATE_INSTANCES => shared,
-            _ if code_size > budget::CODE / 2 => shared.clone()?,
-            shared => specialise(process.entry, &[process.receiver]).unwrap_or(shared),
-        };
-        let added: Vec<_> = reachable(&[entry.function]);
-        let added: Vec<_> = added.into_iter().filter(|function| !code.contains(function)).collect();
-        let size: usize = added.iter().map(|function| function.size()).sum();
-        if code_size + size > budget::CODE {
-            return Err(Reason::Budget);
+        if !shared.has_guards || !(2..=budget::SEPARATE_INSTANCES).contains(&instances.len()) {
+            return Ok(shared);
         }
-        code_size += size;
-        code.extend(added);
-        Ok(entry)
+        let size: usize = reachable(&[shared.function]).into_iter().map(Function::size).sum();
+        if separate_size + size > budget::SEPARATE_CODE {
+            return Ok(shared);
+        }
+        separate_size += size;
+        Ok(specialise(process.entry, &[process.receiver]).unwrap_or(shared))
     };
     processes.iter().map(entry).collect()
+}
+
+/// Fits the code to its budget. Entries come first, then their callees, level by level.
+fn trim(specialiser: &mut Specialiser, entries: &mut [Entry]) {
+    let (mut kept, mut pending, mut size) = (HashSet::new(), VecDeque::new(), 0);
+    let mut fits = |function: Function, pending: &mut VecDeque<Function>| {
+        if !kept.contains(&function) && size + function.size() <= budget::CODE {
+            size += function.size();
+            kept.insert(function);
+            pending.push_back(function);
+        }
+        kept.contains(&function)
+    };
+    for entry in entries {
+        if entry.as_ref().is_ok_and(|entry| !fits(entry.function, &mut pending)) {
+            *entry = Err(Reason::Budget);
+        }
+    }
+    while let Some(caller) = pending.pop_front() {
+        for call in caller.calls() {
+            let clone = call.called_function().filter(|callee| !callee.is_declaration());
+            if let Some(clone) = clone.filter(|&clone| !fits(clone, &mut pending)) {
+                let address = specialiser.origins[&clone].0;
+                call.set_callee(specialiser.shop.importer.native(address, clone.ty()));
+            }
+        }
+    }
 }
 
 /// `roots` and the clones that they call, callers first.

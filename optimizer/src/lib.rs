@@ -3,6 +3,8 @@
 
 mod budget;
 mod emit;
+#[cfg(test)]
+mod filetests;
 mod flow;
 mod import;
 mod job;

@@ -13,6 +13,8 @@ use crate::reason::Reason;
 use crate::sites::{self, SiteId};
 use crate::templates::{self, Templates};
 use crate::values::{Evaluator, Facts, Mode, Set};
+use crate::world::Word;
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Instant;
@@ -33,6 +35,8 @@ pub(crate) struct Specialised {
     /// Whether it is better than the native code in some way.
     pub gains: bool,
     pub has_guards: bool,
+    /// How many calls have asked for it.
+    uses: Cell<usize>,
 }
 
 pub(crate) struct Specialiser<'w> {
@@ -40,6 +44,8 @@ pub(crate) struct Specialiser<'w> {
     pub templates: Templates,
     deferred: dissolve::Deferred,
     done: HashMap<Context, Rc<Specialised>>,
+    /// The native function that each clone stands for, and what is known of its parameters.
+    pub origins: HashMap<Function, (Address, Facts)>,
     active: Vec<Context>,
     clone_counts: HashMap<Address, usize>,
     /// Call sites in clones that were dropped in favour of the native code.
@@ -52,12 +58,13 @@ impl<'w> Specialiser<'w> {
     pub fn new(shop: Workshop<'w>, started: Instant) -> Self {
         let templates = Templates::new(&shop);
         let design = &shop.world.snapshot.design;
-        let (deferred, done, active, clone_counts, left_native) = Default::default();
+        let (deferred, done, origins, active, clone_counts, left_native) = Default::default();
         let mut this = Specialiser {
             shop,
             templates,
             deferred,
             done,
+            origins,
             active,
             clone_counts,
             left_native,
@@ -101,19 +108,21 @@ impl<'w> Specialiser<'w> {
         let name = template.name();
         let function = template.copy(world.module, name.trim_end_matches("copy"), &[]);
         let mut facts = Facts::new();
-        for (position, set) in &context.arguments {
-            let parameter = function.parameters()[*position];
-            match set.single() {
-                Some(word) => parameter.replace_uses(world.constant(word, parameter.ty())),
-                None => drop(facts.insert(parameter, set.clone())),
+        let parameters = function.parameters();
+        facts.extend(context.arguments.iter().map(|(at, set)| (parameters[*at], set.clone())));
+        for parameter in parameters {
+            if let Some(word) = facts.get(&parameter).and_then(Set::single) {
+                parameter.replace_uses(world.constant(word, parameter.ty()));
             }
         }
         let description = self.shop.importer.describe(context.address);
         let sites = self.shop.sites.open(function, &description).into_iter().collect();
-        let mut clone = Specialised { function, sites, gains: false, has_guards: false };
+        let mut clone =
+            Specialised { function, sites, gains: false, has_guards: false, uses: Cell::new(0) };
         self.active.push(context.clone());
         self.improve(&mut clone, &facts);
         self.active.pop();
+        self.origins.insert(function, (context.address, facts));
         log::debug!("{:1$}{2} {description}", "", self.active.len(), function.size());
         Ok(self.done.entry(context).or_insert(Rc::new(clone)).clone())
     }
@@ -175,7 +184,8 @@ impl<'w> Specialiser<'w> {
             clone.sites.extend(&callee.sites);
             clone.has_guards |= callee.has_guards;
             let gains = callee.gains || is_helper;
-            let limit = if gains { budget::SPECIALISED_CALLEE } else { budget::PLAIN_CALLEE };
+            let uses = callee.uses.replace(callee.uses.get() + 1);
+            let limit = inline::limit(call, gains, uses);
             if caller.inline(call, callee.function, limit) {
                 changed = true;
             } else if gains {
@@ -191,13 +201,14 @@ impl<'w> Specialiser<'w> {
 
     /// The context in which `call` is worth specialising, and whether its target has a helper.
     fn context(&mut self, call: Value, guesses: &mut Evaluator) -> Option<(Context, bool)> {
-        let target = self.shop.importer.native_target(call)?;
+        let (world, target) = (self.shop.world, self.shop.importer.native_target(call)?);
         let (address, is_helper) = self.templates.substitute(target);
         if !is_helper && self.templates.is_modelled(target) {
             return None;
         }
         let (_, original) = self.shop.importer.units.definition(address).ok()?;
-        let is_promising = self.templates.is_promising(&mut self.shop, target, 0);
+        let outlook = self.templates.outlook(&mut self.shop, target, 0);
+        let is_promising = outlook.uses_helper || outlook.calls_indirectly;
         let slack = if original.has("optnone") { 4 } else { 1 };
         let is_small = original.size() <= slack * budget::PLAIN_CALLEE;
         if !templates::matches(call, original) || !is_promising && !is_small {
@@ -223,7 +234,12 @@ impl<'w> Specialiser<'w> {
                 }
             }
         }
-        Some((Context { address, arguments }, is_helper))
+        // With no way to the design, its indirect calls are no better known than they were.
+        let is_live = |word: &Word| word.object.is_some() && !world.is_read_only(word.address());
+        let reaches_design = outlook.follows_global
+            || arguments.iter().any(|(_, set)| set.words.iter().any(is_live));
+        let is_worthwhile = is_small || outlook.uses_helper || reaches_design;
+        is_worthwhile.then_some((Context { address, arguments }, is_helper))
     }
 
     /// Gives the extension accessors that were not dissolved their ordinary bodies.

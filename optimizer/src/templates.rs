@@ -2,17 +2,25 @@
 
 use crate::budget;
 use crate::flow::Flow;
-use crate::llvm::{Function, Value};
+use crate::llvm::{Function, Opcode, Value};
 use crate::passes::Workshop;
 use crate::passes::inline::Caller;
 use crate::reason::Reason;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use tweto_protocol::Address;
 use tweto_protocol::snapshot::Role;
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Outlook {
+    pub uses_helper: bool,
+    pub calls_indirectly: bool,
+    /// It loads a pointer from a variable, and so may reach the design without any argument.
+    pub follows_global: bool,
+}
+
 pub(crate) struct Templates {
     made: HashMap<Address, Result<Function, Reason>>,
-    promising: HashMap<Address, bool>,
+    outlooks: HashMap<Address, Outlook>,
     /// The library functions that have a helper of any role.
     modelled: HashSet<Address>,
     /// The helper that stands in for a library function from the start.
@@ -32,7 +40,7 @@ impl Templates {
         let modelled = helpers.iter().map(|helper| helper.real).collect();
         Templates {
             made: HashMap::new(),
-            promising: HashMap::new(),
+            outlooks: HashMap::new(),
             modelled,
             early,
             late,
@@ -90,25 +98,44 @@ impl Templates {
         Ok(function)
     }
 
-    /// Whether the function, or one that it calls, makes an indirect call or uses a helper.
-    pub fn is_promising(&mut self, shop: &mut Workshop, address: Address, depth: usize) -> bool {
+    /// What the function holds, with the functions that it calls directly on warm paths.
+    pub fn outlook(&mut self, shop: &mut Workshop, address: Address, depth: usize) -> Outlook {
         if self.is_modelled(address) {
-            return true;
+            return Outlook { uses_helper: true, ..Outlook::default() };
         }
-        if let Some(&known) = self.promising.get(&address) {
+        if let Some(&known) = self.outlooks.get(&address) {
             return known;
         }
         let definition = shop.importer.units.definition(address);
         let Some((source, function)) = definition.ok().filter(|_| depth < budget::LOOKAHEAD) else {
-            return false;
+            return Outlook::default();
         };
-        self.promising.insert(address, false);
+        self.outlooks.insert(address, Outlook::default());
         let calls = warm_calls(function);
-        let mut targets = calls.iter().filter_map(|call| source.address(call.callee()));
-        let promising = calls.iter().any(|call| call.is_indirect_call())
-            || targets.any(|target| self.is_promising(shop, target, depth + 1));
-        self.promising.insert(address, promising);
-        promising
+        let is_variable = |operand: Value| {
+            operand.is_writable_variable()
+                || operand.is_constant()
+                    && operand.opcode().is_some()
+                    && operand.operand(0).is_writable_variable()
+        };
+        let loads = function.instructions().into_iter().filter(|i| i.is(Opcode::LLVMLoad));
+        let mut outlook = Outlook {
+            uses_helper: false,
+            calls_indirectly: calls.iter().any(|call| call.is_indirect_call()),
+            follows_global: loads
+                .into_iter()
+                .any(|l| l.ty().is_pointer() && is_variable(l.operand(0))),
+        };
+        let targets: BTreeSet<_> =
+            calls.iter().filter_map(|c| source.address(c.callee())).collect();
+        for target in targets {
+            let inner = self.outlook(shop, target, depth + 1);
+            outlook.uses_helper |= inner.uses_helper;
+            outlook.calls_indirectly |= inner.calls_indirectly;
+            outlook.follows_global |= inner.follows_global;
+        }
+        self.outlooks.insert(address, outlook);
+        outlook
     }
 }
 

@@ -87,6 +87,10 @@ impl<'s> World<'s> {
             || self.constants.borrow().covers(span) && !self.retracted.overlaps(span)
     }
 
+    pub fn is_read_only(&self, address: Address) -> bool {
+        self.read_only.covers(Span::new(address, 1))
+    }
+
     /// Whether a store to `span` contradicts what is taken as constant.
     pub fn is_contradicted_by(&self, span: Span) -> bool {
         self.constants.borrow().overlaps(span) && !self.retracted.covers(span)

@@ -12,6 +12,7 @@ mod paths;
 mod program;
 pub mod random_platform;
 mod scratch;
+pub mod small_platform;
 
 pub use compiler::{Compiler, systemc_flags};
 pub use equivalence::check_equivalence;

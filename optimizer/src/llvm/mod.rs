@@ -10,6 +10,8 @@ mod builder;
 mod function;
 mod module;
 mod shim;
+#[cfg(test)]
+mod text;
 mod types;
 mod value;
 
@@ -18,6 +20,8 @@ pub(crate) use builder::Builder;
 pub(crate) use function::Function;
 pub(crate) use llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
 pub(crate) use module::{Machine, Module};
+#[cfg(test)]
+pub(crate) use text::Datum;
 pub(crate) use types::Type;
 pub(crate) use value::{Index, Value};
 

@@ -152,6 +152,25 @@ impl Value {
         }
     }
 
+    /// An atomic load that orders nothing.
+    pub fn is_relaxed_load(self) -> bool {
+        self.is(Opcode::LLVMLoad)
+            && unsafe {
+                LLVMGetVolatile(self.0) == 0
+                    && LLVMGetOrdering(self.0) == LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic
+            }
+    }
+
+    /// The pointer that this one is an offset from.
+    pub fn base(self) -> Value {
+        let is_offset = self.is_instruction() && self.is(Opcode::LLVMGetElementPtr);
+        if is_offset { self.operand(0).base() } else { self }
+    }
+
+    pub fn is_writable_variable(self) -> bool {
+        unsafe { !LLVMIsAGlobalVariable(self.0).is_null() && LLVMIsGlobalConstant(self.0) == 0 }
+    }
+
     pub fn may_write(self) -> bool {
         unsafe { shim::tweto_may_write(self.0) }
     }

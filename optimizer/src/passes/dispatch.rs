@@ -9,7 +9,7 @@
 //! have died and left its address to another, so its vptr is tested too: no object with constant
 //! fields can be created while simulation runs.
 
-use super::Workshop;
+use super::{LIKELY, Workshop};
 use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Builder, Function, Opcode, Type, Value};
@@ -18,9 +18,6 @@ use crate::sites;
 use crate::values::{Evaluator, Facts, Mode, Set};
 use crate::world::Word;
 use tweto_protocol::report::SiteOutcome;
-
-/// The weight of each likely target, against 1 for the fall-back.
-const LIKELY: u32 = 2000;
 
 struct Arm {
     tests: Vec<(Value, Word)>,

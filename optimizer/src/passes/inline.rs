@@ -39,6 +39,21 @@ impl Caller {
     }
 }
 
+/// The largest callee to inline at `call`, if it `gains` by specialisation and has had `uses`.
+pub(crate) fn limit(call: Value, gains: bool, uses: usize) -> usize {
+    let may_be_local = |argument: Value| {
+        let base = argument.base();
+        argument.ty().is_pointer() && (base.is(Opcode::LLVMAlloca) || base.is_argument())
+    };
+    if !gains {
+        budget::PLAIN_CALLEE
+    } else if uses < budget::REPEATS || call.arguments().into_iter().skip(1).any(may_be_local) {
+        budget::SPECIALISED_CALLEE
+    } else {
+        budget::REPEATED_CALLEE
+    }
+}
+
 /// Inlines `callee` in place of `call`, whatever the cost. On failure the call is as it was.
 pub(crate) fn force(call: Value, callee: Function) -> bool {
     let Some(previous) = call.called_function() else { return false };

@@ -11,6 +11,9 @@ use crate::sites::Sites;
 use crate::spans::Spans;
 use crate::world::World;
 
+/// The weight of an expected branch, against 1 for an unexpected one.
+const LIKELY: u32 = 2000;
+
 /// Cheap enough to run after every change.
 const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 /// Unrolls short loops and forwards stores, which exposes more constants.

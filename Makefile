@@ -1,0 +1,45 @@
+BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
+TEST_PACKAGES := cmake ninja-build
+LINT_PACKAGES := clang-format-19 shellcheck
+BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
+
+CXX_SOURCES = $(shell git ls-files '*.cpp' '*.cc' '*.h')
+WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
+
+.PHONY: build demo test test-long lint format bench
+
+build:
+	@command -v cargo >/dev/null || { echo "Tweto needs Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }
+	@scripts/install-packages $(BUILD_PACKAGES)
+	cargo build --release --locked
+
+demo: build
+	target/release/tweto-bench demo
+
+test: build
+	@scripts/install-packages $(TEST_PACKAGES)
+	cargo test --release --locked --no-fail-fast
+
+# The equivalence cases unoptimised, and many more random platforms.
+test-long: build
+	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
+	TWETO_TEST_SEEDS=6..106 cargo test --release --locked --test random_platforms
+
+# The build and the tests compile all other C++ with these warnings as errors.
+lint:
+	@scripts/install-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	cargo fmt --all --check
+	cargo clippy --release --locked --all-targets -- -D warnings
+	@clang-format-19 --dry-run --Werror $(CXX_SOURCES)
+	shellcheck .ci/run scripts/*
+	clang++-19 $(WARNINGS) -fno-access-control bridge/runtime/runtime.cpp
+	clang++-19 $(WARNINGS) -DTWETO_NO_HEADERS bridge/runtime/runtime.cpp
+	git ls-files 'benches/*.cpp' 'benches/*.cc' | xargs -P2 -n1 clang++-19 $(WARNINGS)
+
+format:
+	cargo fmt --all
+	@clang-format-19 -i $(CXX_SOURCES)
+
+bench: build
+	@scripts/install-packages $(BENCH_PACKAGES)
+	target/release/tweto-bench run $(BENCH_FLAGS)

@@ -1,0 +1,50 @@
+; A plain object may change its class, so the tests are on the function.
+; passes: dispatch
+@ram.vtable = global [1 x ptr] [ptr @ram.write], section "constant"
+@uart.vtable = global [1 x ptr] [ptr @uart.write], section "constant"
+@ram = global ptr @ram.vtable
+@uart = global ptr @uart.vtable
+@table = global [2 x ptr] [ptr @ram, ptr @uart]
+
+define void @ram.write(ptr %this) {
+  ret void
+}
+
+define void @uart.write(ptr %this) {
+  ret void
+}
+
+define void @test(i64 %port) {
+  %entry = getelementptr inbounds ptr, ptr @table, i64 %port
+  %target = load ptr, ptr %entry
+  %vtable = load ptr, ptr %target
+  %write = load ptr, ptr %vtable
+  call void %write(ptr %target)
+  ret void
+}
+
+; ---- expected
+; define internal void @result(i64 %0) {
+;   %entry = getelementptr inbounds ptr, ptr @table, i64 %0
+;   %target = load ptr, ptr %entry, align 8
+;   %vtable = load ptr, ptr %target, align 8
+;   %write = load ptr, ptr %vtable, align 8
+;   %2 = icmp eq ptr %write, @ram.write
+;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof
+; if.true.direct_targ:
+;   call void @ram.write(ptr %target)
+;   br label %if.end.icp
+; if.false.orig_indirect:
+;   %3 = icmp eq ptr %write, @uart.write
+;   br i1 %3, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof
+; if.true.direct_targ1:
+;   call void @uart.write(ptr %target)
+;   br label %if.end.icp3
+; if.false.orig_indirect2:
+;   call void %write(ptr %target), !tweto.settled
+;   br label %if.end.icp3
+; if.end.icp3:
+;   br label %if.end.icp
+; if.end.icp:
+;   ret void
+; }

@@ -1,0 +1,171 @@
+//! Whatever goes wrong, the run is correct and one line on stderr names the cause.
+
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tweto_tests::small_platform::{build, check_output, compile, link, succeed, write_object};
+use tweto_tests::{Program, tool, with_scratch};
+
+fn check(cause: &str, optimized: u64, prepare: impl Fn(&Path) -> Result<Program>) -> Result<()> {
+    with_scratch("failure", |scratch| {
+        let outcome = prepare(scratch)?.run()?;
+        check_output(&outcome)?;
+        ensure!(outcome.status.success(), "{outcome:?}");
+        ensure!(outcome.stderr.lines().count() == 1, "{outcome:?}");
+        ensure!(
+            outcome.stderr.starts_with("tweto: ") && outcome.stderr.contains(cause),
+            "{outcome:?}"
+        );
+        ensure!(outcome.optimized("processes") == optimized, "{outcome:?}");
+        Ok(())
+    })
+}
+
+fn script(folder: &Path, name: &str, body: &str) -> Result<PathBuf> {
+    let path = folder.join(name);
+    // Written by another process, so that no thread of this one can fork with it open.
+    let text = format!("#!/bin/sh\n{body}\n");
+    succeed(Command::new("sh").args(["-c", r#"printf %s "$1" > "$0""#]).arg(&path).arg(text))?;
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
+    Ok(path)
+}
+
+/// Links the object after `damage` has changed its bytes.
+fn damaged(folder: &Path, damage: impl Fn(&mut [u8]) -> Option<()>) -> Result<Program> {
+    write_object(folder)?;
+    let mut bytes = fs::read(folder.join("main.o"))?;
+    damage(&mut bytes).context("the object has no such part")?;
+    fs::write(folder.join("main.o"), bytes)?;
+    link(folder, |command| command.arg("main.o"))
+}
+
+fn find(bytes: &[u8], pattern: &[u8]) -> Option<usize> {
+    bytes.windows(pattern.len()).position(|window| window == pattern)
+}
+
+/// The word of the unit's note at `offset` from its name.
+fn note_word(bytes: &mut [u8], offset: isize) -> Option<&mut [u8; 4]> {
+    let name = find(bytes, b"Tweto\0\0\0")?;
+    bytes[name.checked_add_signed(offset)?..].first_chunk_mut()
+}
+
+#[test]
+fn missing_bitcode() -> Result<()> {
+    check("no process has bitcode", 0, |folder| {
+        compile(Path::new("g++"), &[], &folder.join("main.o"))?;
+        link(folder, |command| command.arg("main.o"))
+    })
+}
+
+#[test]
+fn truncated_bitcode() -> Result<()> {
+    check("truncated or damaged bitcode", 0, |folder| {
+        damaged(folder, |bytes| {
+            note_word(bytes, 12).map(|size| *size = (u32::from_le_bytes(*size) / 2).to_le_bytes())
+        })
+    })
+}
+
+#[test]
+fn bitcode_that_runs_past_its_image() -> Result<()> {
+    check("truncated or damaged bitcode", 0, |folder| {
+        damaged(folder, |bytes| note_word(bytes, 12).map(|size| *size = [0xff; 4]))
+    })
+}
+
+#[test]
+fn corrupted_bitcode() -> Result<()> {
+    check("truncated or damaged bitcode", 0, |folder| {
+        damaged(folder, |bytes| find(bytes, b"BC\xc0\xde").map(|start| bytes[start + 9000] ^= 1))
+    })
+}
+
+#[test]
+fn bitcode_of_another_version() -> Result<()> {
+    check("another version of Tweto", 0, |folder| {
+        damaged(folder, |bytes| note_word(bytes, -4).map(|format| format[0] += 1))
+    })
+}
+
+#[test]
+fn missing_optimiser() -> Result<()> {
+    check("cannot start the optimiser", 0, |folder| {
+        Ok(build(folder)?.env("TWETO_OPTIMIZER", folder.join("absent")))
+    })
+}
+
+/// The real optimiser, started by a script that does something first.
+fn through_script(folder: &Path, body: &str) -> Result<Program> {
+    let program = build(folder)?.env("TWETO_OPTIMIZER", script(folder, "optimizer", body)?);
+    Ok(program.env("REAL", tool("tweto-optimizer")))
+}
+
+#[test]
+fn optimiser_that_crashes_in_mid_job() -> Result<()> {
+    check("the optimiser crashed (signal: 6", 0, |folder| {
+        script(folder, "ld.lld-19", "kill -ABRT $PPID")?;
+        through_script(folder, r#"ulimit -c 0; PATH=$PWD exec "$REAL" "$@""#)
+    })
+}
+
+#[test]
+fn optimiser_without_a_linker() -> Result<()> {
+    check("install Debian's lld-19", 0, |folder| {
+        through_script(folder, r#"PATH=$PWD exec "$REAL" "$@""#)
+    })
+}
+
+#[test]
+fn optimiser_of_another_version() -> Result<()> {
+    check("another version of Tweto", 0, |folder| {
+        through_script(folder, r#"exec "$REAL" --serve=0"#)
+    })
+}
+
+#[test]
+fn optimiser_that_talks_nonsense() -> Result<()> {
+    check("the optimiser crashed", 0, |folder| through_script(folder, "echo nonsense >&0"))
+}
+
+#[test]
+fn compile_past_its_time_limit() -> Result<()> {
+    check("time limit of 0.001 s", 0, |folder| Ok(build(folder)?.env("TWETO_TIME_LIMIT", "0.001")))
+}
+
+#[test]
+fn untested_kernel_headers() -> Result<()> {
+    check("SystemC 9.3.4 is untested", 0, |folder| {
+        let header = folder.join("include/sysc/kernel/sc_ver.h");
+        fs::create_dir_all(folder.join("include/sysc/kernel"))?;
+        let version = [("MAJOR", 9), ("MINOR", 3), ("PATCH", 4)];
+        fs::write(header, version.map(|(n, v)| format!("#define SC_VERSION_{n} {v}\n")).concat())?;
+        write_object(folder)?;
+        link(folder, |command| command.env("XDG_CACHE_HOME", folder).args(["-Iinclude", "main.o"]))
+    })
+}
+
+#[test]
+fn untested_kernel_library() -> Result<()> {
+    check("SystemC 2.3.9 is untested", 0, |folder| {
+        let source = "namespace sc_core { extern const unsigned sc_version_patch = 9; }";
+        fs::write(folder.join("version.cpp"), source)?;
+        let options = ["-shared", "-fPIC", "version.cpp", "-o", "version.so"];
+        succeed(Command::new("g++").current_dir(folder).args(options))?;
+        Ok(build(folder)?.env("LD_PRELOAD", folder.join("version.so")))
+    })
+}
+
+#[test]
+fn unwritable_report() -> Result<()> {
+    check("cannot write the report", 0, |folder| {
+        Ok(build(folder)?.env("TWETO_REPORT", folder.join("absent/report.json")))
+    })
+}
+
+#[test]
+fn misspelt_settings() -> Result<()> {
+    check("not auto, eager or off", 0, |folder| Ok(build(folder)?.env("TWETO", "of")))?;
+    check("not a number of seconds", 0, |folder| Ok(build(folder)?.env("TWETO_TIME_LIMIT", "-1")))
+}
