@@ -5,8 +5,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SOURCES: [&str; 6] =
-    ["../protocol", "../bridge", "../plugin", "../optimizer/src", "embed", "../Cargo.lock"];
+const SOURCES: [&str; 7] = [
+    "../protocol",
+    "../cache",
+    "../bridge",
+    "../plugin",
+    "../optimizer/src",
+    "embed",
+    "../Cargo.lock",
+];
 
 fn main() {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

@@ -1,10 +1,11 @@
-// Bodies for the hot functions that live out of line in libsystemc. They reach the optimiser as
-// this object's bitcode. `tests/helpers/` compares each with the real function.
+// Bodies for the hot functions that live out of line in libsystemc and libstdc++. They reach the
+// optimiser as this object's bitcode. `tests/helpers/` compares each with the real function.
 #pragma once
 #include "kernel.h"
 #include <cstring>
 #include <dlfcn.h>
 #include <iterator>
+#include <set>
 #include <systemc>
 #include <tlm>
 #include <utility>
@@ -189,6 +190,30 @@ void adopt(Side* side, Payload* payload) noexcept {
         payload->m_extensions[i] = side->extensions()[i];
 }
 
+// Steps through std::map and std::set, which decoders take after upper_bound. The header is the
+// root's parent and has the root as its own; its right child is the last node.
+
+using Node = std::_Rb_tree_node_base;
+
+template <Node* Node::* ahead, Node* Node::* behind> Node* neighbour(Node* node) {
+    if (Node* found = node->*ahead) {
+        for (; found->*behind; found = found->*behind) {
+        }
+        return found;
+    }
+    Node* above = node->_M_parent;
+    for (; above->*ahead == node; above = above->_M_parent) node = above;
+    // Climbing from a root that is also the last node passes through the header.
+    return ahead == &Node::_M_right && node->*ahead == above ? node : above;
+}
+
+Node* next_node(Node* node) { return neighbour<&Node::_M_right, &Node::_M_left>(node); }
+
+Node* previous_node(Node* node) {
+    bool is_header = node->_M_color == std::_S_red && node->_M_parent->_M_parent == node;
+    return is_header ? node->_M_right : neighbour<&Node::_M_left, &Node::_M_right>(node);
+}
+
 // A program that replaces the allocator can see each payload's allocation.
 bool allocations_are_private() {
     auto is_from = [](const char* symbol, const char* library) {
@@ -202,6 +227,8 @@ Helper library_helper(std::size_t index) {
     using Get = Extension* (Payload::*)(unsigned) const;
     using Set = Extension* (Payload::*)(unsigned, Extension*);
     using Clear = void (Payload::*)(unsigned);
+    using Step = Node* (*)(Node*);
+    using ConstStep = const Node* (*)(const Node*);
     const Get get = &Payload::get_extension;
     const Set set = &Payload::set_extension;
     const Clear clear = &Payload::clear_extension;
@@ -216,6 +243,10 @@ Helper library_helper(std::size_t index) {
         pair(&sc_core::sc_time_stamp, &time_stamp),
         pair(&tlm::tlm_global_quantum::instance, &global_quantum),
         pair(&tlm::tlm_global_quantum::compute_local_quantum, &local_quantum),
+        pair(static_cast<Step>(&std::_Rb_tree_increment), &next_node),
+        pair(static_cast<ConstStep>(&std::_Rb_tree_increment), &next_node),
+        pair(static_cast<Step>(&std::_Rb_tree_decrement), &previous_node),
+        pair(static_cast<ConstStep>(&std::_Rb_tree_decrement), &previous_node),
         pair(get, &get_extension),
         pair(set, &set_extension),
         pair(clear, &clear_extension),

@@ -66,7 +66,7 @@ struct Helper {
     Role role;
 };
 
-struct Constant {
+struct Extent {
     Address start;
     std::uint64_t size;
 };
@@ -87,7 +87,8 @@ public:
     virtual void grow_stack(Address, std::size_t) const { std::abort(); }
 
     virtual Helper helper(std::size_t) const { std::abort(); }
-    virtual Constant constant(std::size_t) const { std::abort(); }
+    virtual Extent constant(std::size_t) const { std::abort(); }
+    virtual Extent scheduler() const { std::abort(); }
     virtual std::uint64_t extension_count() const { std::abort(); }
     virtual Address adopt_payload() const { std::abort(); }
 
@@ -96,6 +97,6 @@ protected:
 };
 
 static_assert(sizeof(Object) == 24 && sizeof(Entry) == 24 && sizeof(Field) == 24 &&
-              sizeof(Helper) == 24 && sizeof(Constant) == 16);
+              sizeof(Helper) == 24 && sizeof(Extent) == 16);
 
 } // namespace tweto

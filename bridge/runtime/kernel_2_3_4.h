@@ -98,10 +98,14 @@ struct Kernel234 final : Kernel {
 
     Helper helper(std::size_t index) const override { return library_helper(index); }
 
-    Constant constant(std::size_t index) const override {
-        const Constant constants[] = {{address_of(&frozen), sizeof frozen},
-                                      {address_of(&SC_ZERO_TIME), sizeof SC_ZERO_TIME}};
+    Extent constant(std::size_t index) const override {
+        const Extent constants[] = {{address_of(&frozen), sizeof frozen},
+                                    {address_of(&SC_ZERO_TIME), sizeof SC_ZERO_TIME}};
         return item(constants, index);
+    }
+
+    Extent scheduler() const override {
+        return {address_of(frozen.context), sizeof *frozen.context};
     }
 
     std::uint64_t extension_count() const override { return frozen.extension_count; }

@@ -5,11 +5,11 @@
 //! in `runtime/kernel.h` says when one is constant.
 
 use crate::ffi::{Kernel, Shape};
-use crate::{rtti, text};
+use crate::text;
 use std::collections::HashMap;
 use std::rc::Rc;
 use tweto_protocol::snapshot::Memory;
-use tweto_protocol::{Address, Span};
+use tweto_protocol::{Address, Span, rtti};
 
 const WORD: u64 = 8;
 const MEMBER_POINTER: u64 = 16;

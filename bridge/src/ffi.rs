@@ -18,7 +18,7 @@ mod bridge {
         type Entry = super::Entry;
         type Field = super::Field;
         type Helper = super::Helper;
-        type Constant = super::Constant;
+        type Extent = super::Extent;
 
         fn mismatch(self: &Kernel) -> *const c_char;
         fn child(self: &Kernel, parent: u64, index: usize) -> u64;
@@ -28,7 +28,8 @@ mod bridge {
         fn set_entry(self: &Kernel, process: u64, function: u64);
         fn grow_stack(self: &Kernel, process: u64, bytes: usize);
         fn helper(self: &Kernel, index: usize) -> Helper;
-        fn constant(self: &Kernel, index: usize) -> Constant;
+        fn constant(self: &Kernel, index: usize) -> Extent;
+        fn scheduler(self: &Kernel) -> Extent;
         fn extension_count(self: &Kernel) -> u64;
         fn adopt_payload(self: &Kernel) -> u64;
     }
@@ -100,7 +101,7 @@ pub struct Helper {
 }
 
 #[repr(C)]
-pub struct Constant {
+pub struct Extent {
     pub start: u64,
     pub size: u64,
 }
@@ -121,5 +122,5 @@ mirror! {
     Entry: "tweto::Entry", 24;
     Field: "tweto::Field", 24;
     Helper: "tweto::Helper", 24;
-    Constant: "tweto::Constant", 16;
+    Extent: "tweto::Extent", 16;
 }

@@ -4,7 +4,6 @@
 
 mod constants;
 mod ffi;
-mod rtti;
 
 use constants::Constants;
 use ffi::Category;
@@ -14,6 +13,9 @@ use tweto_protocol::snapshot::{Design, Helper, Memory, Process, ProcessKind, Rol
 use tweto_protocol::{Address, Span};
 
 pub use ffi::Kernel;
+
+/// About the size of a signal. The update phase writes a channel's state, and no process does.
+const CHANNEL_STATE: u64 = 224;
 
 /// A design on a kernel whose layout is known.
 pub struct Elaboration<'k> {
@@ -31,6 +33,8 @@ impl<'k> Elaboration<'k> {
             return Err(reason);
         }
         let mut constants = Constants::new(kernel, memory);
+        let scheduler = kernel.scheduler();
+        let mut changing = vec![Span::new(Address(scheduler.start), scheduler.size)];
         let mut census = Census::default();
         let (mut handles, mut processes) = (Vec::new(), Vec::new());
         for handle in hierarchy(kernel) {
@@ -53,6 +57,9 @@ impl<'k> Elaboration<'k> {
                 _ => continue,
             };
             *count += 1;
+            if matches!(object.category, Category::Channel) {
+                changing.push(Span::new(Address(object.whole), CHANNEL_STATE));
+            }
             constants.add_object(Address(object.whole));
         }
         census.bindings = constants.bindings;
@@ -62,6 +69,7 @@ impl<'k> Elaboration<'k> {
             processes,
             constants: constants.spans,
             tables: constants.tables,
+            changing,
             helpers: helpers(kernel),
             extension_count: kernel.extension_count(),
             adopt_payload: Address(kernel.adopt_payload()),

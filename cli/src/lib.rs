@@ -1,6 +1,7 @@
 //! The commands `tweto`, `tweto-cxx` and `tweto-cc`.
 
 mod arguments;
+pub mod cache;
 pub mod run;
 mod summary;
 mod support;

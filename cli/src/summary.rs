@@ -17,9 +17,19 @@ pub(crate) fn render(report: &Report) -> String {
         count(SiteOutcome::Guarded)
     ));
     lines.extend(reasons("left", report.site_list.iter().map(|site| &site.reason)));
+    let watch = &report.watch;
+    lines.push(format!(
+        "  watched     {} words, {} failed checks",
+        watch.words, watch.failed_checks
+    ));
+    lines.extend(watch.list.iter().filter(|watch| watch.failed_checks > 0).map(|watch| {
+        let (count, processes) = (watch.changed_words, watch.processes.join(", "));
+        format!("{count:>15} changed under {} ({processes})", watch.function)
+    }));
     lines.push(match report.cache {
+        _ if report.skipped.is_some() => "  compile     none (TWETO=eager forces one)".to_owned(),
         Cache::Hit => "  compile     none (cache hit)".to_owned(),
-        Cache::Miss => format!("  compile     {:.2} s", report.compile_seconds),
+        Cache::Miss => format!("  compile     {:.2} s (cache miss)", report.compile_seconds),
         Cache::Off => "  compile     none".to_owned(),
     });
     lines.join("\n") + "\n"

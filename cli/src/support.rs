@@ -38,7 +38,7 @@ impl Support {
         let user = unsafe { libc::geteuid() };
         let fallback = std::env::temp_dir().join(format!("tweto-{user}"));
         let mut faults = Vec::new();
-        for root in tweto_protocol::user_cache_folder().into_iter().chain([fallback]) {
+        for root in tweto_cache::user_folder().into_iter().chain([fallback]) {
             let folder = root.join(concat!("support-", env!("TWETO_BUILD")));
             let prepare = || {
                 DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;

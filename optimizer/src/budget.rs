@@ -63,3 +63,25 @@ pub const DISSOLVED_OBJECT: u64 = 512;
 pub const DISSOLVED_EXTENSIONS: u64 = 32;
 /// Instructions duplicated for one object.
 pub const DUPLICATED: usize = 1500;
+
+// Watching
+
+/// Instructions copied into watched code, in all.
+pub const WATCHED_CODE: usize = 30_000;
+/// Instructions that unrolling and splitting may add to one function.
+pub const WATCHED_GROWTH: usize = 12_000;
+pub const WATCH_ROUNDS: usize = 60;
+/// A smaller loop is a search, or too light to repay a check.
+pub const WORK_LOOP: usize = 24;
+/// In iterations.
+pub const SHORT_LOOP: u64 = 1 << 16;
+/// Words that one load may read.
+pub const WATCHED_CHOICES: usize = 64;
+/// Instructions between a load and the decision that makes it worth folding.
+pub const STEERING_DISTANCE: usize = 4;
+pub const SEARCH_LOOP: usize = 80;
+pub const SEARCH_STATES: usize = 65;
+/// Instructions interpreted for one state.
+pub const SEARCH_STEPS: usize = 1000;
+/// Instructions copied for one outcome of a choice.
+pub const SPLIT: usize = 160;

@@ -2,13 +2,13 @@
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
 use crate::passes::{Workshop, dispatch, dissolve, fold};
-use crate::spans::Spans;
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
 use crate::world::World;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Instant;
+use tweto_protocol::Spans;
 use tweto_protocol::snapshot::{Image, Memory, Snapshot, Unit};
 use tweto_protocol::{Address, Span};
 
@@ -69,7 +69,13 @@ impl Program {
             design.tables.extend(Some(span).filter(|_| section.contains("table")));
         }
         let code = Span { start: nth(0), end: nth(module.functions().count()) };
-        let image = Image { path: "test".into(), span: code, read_only: vec![], code: vec![code] };
+        let image = Image {
+            path: "test".into(),
+            span: code,
+            build_id: vec![],
+            read_only: vec![],
+            code: vec![code],
+        };
         let bitcode = module.bitcode();
         let addresses = (0..symbols.len()).map(|index| nth(index).0).collect();
         let unit = Unit {

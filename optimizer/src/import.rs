@@ -7,7 +7,7 @@ use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
 use crate::portable;
 use crate::reason::Reason;
 use crate::units::{Source, Units};
-use crate::world::World;
+use crate::world::{Word, World};
 use std::collections::{HashMap, HashSet};
 use tweto_protocol::{Address, Span};
 
@@ -94,6 +94,8 @@ impl<'w> Importer<'w> {
             } else if old.calls_intrinsic("llvm.threadlocal.address") {
                 new.replace_uses(new.operand(0));
                 new.erase();
+            } else if old.is(Opcode::LLVMLoad) && old.operand(0).name().starts_with("_ZGV") {
+                self.settle_static_guard(new);
             } else if old.calls_intrinsic("llvm.fmuladd") {
                 settle_contraction(new, has_fma);
             } else if let Some(callee) = old.called_function().filter(|f| !f.is_intrinsic()) {
@@ -162,6 +164,18 @@ impl<'w> Importer<'w> {
             let is_phi = new.is(Opcode::LLVMPHI);
             let place = if is_phi { new.incoming()[index].1.terminator() } else { new };
             new.set_operand(index, Builder::before(place).call(locator, &[]));
+        }
+    }
+
+    /// A static local that has been initialised stays so, and the snapshot comes after that.
+    fn settle_static_guard(&self, load: Value) {
+        let guard = self.world.word(load.operand(0));
+        let span = guard.and_then(|guard| self.world.scalar_at(guard, Type::int(8)));
+        let is_set = |span: &Span| self.world.memory.integer(span.start, 1) == Some(1);
+        if let Some(span) = span.filter(is_set).filter(|_| load.ty() == Type::int(8)) {
+            self.world.add_constant(span);
+            self.world.rely_if_constant(span, Word::number(1));
+            load.make_unordered();
         }
     }
 

@@ -1,9 +1,9 @@
 //! One job from end to end: a snapshot in, a shared object and its manifest out.
 
+use crate::layout::{self, LiveWatch};
 use crate::llvm::{Function, Machine};
-use crate::passes::Workshop;
+use crate::passes::{Workshop, watch};
 use crate::reason::Reason;
-use crate::spans::Spans;
 use crate::specialise::{Context, Specialised, Specialiser};
 use crate::values::Set;
 use crate::world::World;
@@ -13,7 +13,8 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 use std::time::Instant;
 use tweto_protocol::Address;
-use tweto_protocol::manifest::{Manifest, Outcome, Slot};
+use tweto_protocol::Spans;
+use tweto_protocol::manifest::{Manifest, Outcome};
 use tweto_protocol::snapshot::{Memory, Process};
 use tweto_protocol::wire::Job;
 
@@ -28,9 +29,11 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
         let mut entries = specialise_processes(&mut specialiser);
         trim(&mut specialiser, &mut entries);
         log::info!("specialised after {:?}", started.elapsed());
+        let watches = add_watched_code(&mut specialiser, &entries);
+        log::info!("watched after {:?}", started.elapsed());
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
-            None => return finish(job, specialiser, &entries),
+            None => return finish(job, specialiser, &entries, watches),
         }
     }
     bail!("the model keeps writing fields of its ports and sockets")
@@ -109,19 +112,31 @@ pub(crate) fn reachable(roots: &[Function]) -> Vec<Function> {
     order
 }
 
+fn roots(entries: &[Entry]) -> Vec<Function> {
+    entries.iter().flatten().map(|entry| entry.function).collect()
+}
+
+fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<LiveWatch> {
+    let mut functions = Vec::new();
+    for function in reachable(&roots(entries)) {
+        specialiser.inline_late_helpers(function);
+        // The cost model has already decided.
+        function.add("noinline");
+        functions.push((function, specialiser.origins[&function].1.clone()));
+    }
+    let watches = watch::run(&mut specialiser.shop, &functions);
+    describe_watches(specialiser, entries, watches)
+}
+
 fn finish(
     job: &Job,
     mut specialiser: Specialiser,
     entries: &[Entry],
+    watches: Vec<LiveWatch>,
 ) -> Result<(Manifest, Vec<u8>)> {
-    let (world, machine) = (specialiser.shop.world, specialiser.shop.machine);
-    let roots: Vec<_> = entries.iter().flatten().map(|entry| entry.function).collect();
+    let (world, machine, roots) =
+        (specialiser.shop.world, specialiser.shop.machine, roots(entries));
     let functions = reachable(&roots);
-    for &function in &functions {
-        specialiser.inline_late_helpers(function);
-        // The cost model has already decided.
-        function.add("noinline");
-    }
     for (index, process) in job.snapshot.design.processes.iter().enumerate() {
         if let Some(entry) = entries[index].as_ref().ok().filter(|entry| entry.function.is_local())
         {
@@ -132,8 +147,6 @@ fn finish(
 
     let mut manifest = Manifest::default();
     describe_outcomes(&mut manifest, &specialiser, entries, &functions);
-    let slots = world.slots().into_iter().chain(specialiser.shop.importer.slots());
-    manifest.slots = slots.map(|(symbol, address)| Slot { symbol, address }).collect();
     manifest.warnings = std::mem::take(&mut specialiser.shop.importer.units.warnings);
     let lacks_bitcode = |entry: &Entry| matches!(entry, Err(Reason::NoBitcode(_)));
     if entries.iter().all(lacks_bitcode) {
@@ -142,9 +155,6 @@ fn finish(
              without a sanitizer"
                 .into(),
         );
-    }
-    if roots.is_empty() {
-        return Ok((manifest, Vec::new()));
     }
 
     let mut listings = Vec::new();
@@ -158,12 +168,39 @@ fn finish(
             ));
         }
     }
+    let mut slots = [world.slots(), specialiser.shop.importer.slots()].concat();
     emit::optimise(machine, world.module)?;
     if let Some(folder) = &job.emit_ir {
         manifest.warnings.extend(listing::save(folder, &listings).err().map(|e| format!("{e:#}")));
     }
+    slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
+    slots.sort();
+    manifest.layout = layout::describe(world, &slots, watches)?;
+    if roots.is_empty() {
+        return Ok((manifest, Vec::new()));
+    }
     let (object, stack_growth) = emit::link(machine, world.module)?;
     Ok((Manifest { stack_growth, ..manifest }, object))
+}
+
+fn describe_watches(
+    specialiser: &mut Specialiser,
+    entries: &[Entry],
+    watches: Vec<(Function, watch::Words)>,
+) -> Vec<LiveWatch> {
+    let mut trees = HashMap::new();
+    let describe = |(function, words)| {
+        let mut runs_it = |entry: &Specialised| {
+            let tree = trees.entry(entry.function).or_insert_with(|| reachable(&[entry.function]));
+            tree.contains(&function)
+        };
+        let processes =
+            (0..entries.len()).filter(|&i| entries[i].as_deref().is_ok_and(&mut runs_it));
+        let processes = processes.collect();
+        let function = specialiser.shop.importer.describe(specialiser.origins[&function].0);
+        LiveWatch { function, processes, words }
+    };
+    watches.into_iter().map(describe).collect()
 }
 
 fn describe_outcomes(

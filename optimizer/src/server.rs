@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::os::fd::AsFd;
 use std::process::ExitCode;
+use tweto_protocol::manifest::Manifest;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::wire::{Job, Message, Wire};
 use tweto_protocol::{Address, Span};
@@ -13,14 +14,16 @@ const PAGE: u64 = 4096;
 /// Specialisation and some of LLVM's passes recurse.
 const STACK: usize = 256 << 20;
 
-pub fn serve() -> ExitCode {
+/// `adjust` sees each manifest before it is sent. Tests use it to take the checks away.
+pub fn serve(adjust: fn(&mut Manifest)) -> ExitCode {
     env_logger::init_from_env(env_logger::Env::new().filter_or("TWETO_LOG", "off"));
     let argument = std::env::args().nth(1).unwrap_or_default();
     let Some(version) = argument.strip_prefix("--serve=").map(str::to_owned) else {
         eprintln!("tweto-optimizer is started by simulations; see `tweto --help`");
         return ExitCode::from(2);
     };
-    let worker = std::thread::Builder::new().stack_size(STACK).spawn(move || answer(&version));
+    let worker =
+        std::thread::Builder::new().stack_size(STACK).spawn(move || answer(&version, adjust));
     match worker.map(|worker| worker.join()) {
         Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
         Ok(Ok(Err(error))) => eprintln!("{error:#}"),
@@ -30,7 +33,7 @@ pub fn serve() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn answer(version: &str) -> Result<()> {
+fn answer(version: &str, adjust: fn(&mut Manifest)) -> Result<()> {
     let wire = Wire::new(std::io::stdin().as_fd().try_clone_to_owned()?.into(), None);
     let request = wire.receive_bytes()?;
     let work = || {
@@ -44,6 +47,7 @@ fn answer(version: &str) -> Result<()> {
     match work() {
         Ok((mut manifest, object)) => {
             manifest.peak_bytes = peak_bytes().unwrap_or(0);
+            adjust(&mut manifest);
             wire.send(&Message::Done(manifest))?;
             Ok(wire.send_bytes(&object)?)
         }

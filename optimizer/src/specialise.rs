@@ -8,7 +8,7 @@ use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Function, Value};
 use crate::passes::inline::{self, Caller};
-use crate::passes::{Workshop, dispatch, dissolve, fold};
+use crate::passes::{Workshop, casts, dispatch, dissolve, fold};
 use crate::reason::Reason;
 use crate::sites::{self, SiteId};
 use crate::templates::{self, Templates};
@@ -133,6 +133,7 @@ impl<'w> Specialiser<'w> {
         for _ in 0..budget::ROUNDS {
             self.fold(clone, facts);
             let mut changed = self.specialise_calls(clone, facts);
+            changed = changed || casts::run(&self.shop, function, facts) > 0;
             if !changed && dispatch::run(&mut self.shop, function, facts) > 0 {
                 (clone.gains, clone.has_guards, changed) = (true, true, true);
                 self.specialise_calls(clone, facts);

@@ -8,8 +8,9 @@
 use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Block, Index, Opcode, Predicate, Type, Value};
-use crate::world::{SLOT_ALIGNMENT, Word, World};
+use crate::world::{Word, World};
 use std::collections::{HashMap, HashSet};
+use tweto_protocol::manifest::OBJECT_ALIGNMENT;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Set {
@@ -67,25 +68,33 @@ pub(crate) enum Mode {
     /// Only exact sets are kept.
     Prove,
     Guess,
+    /// As `Prove`, if no memory ever changed. Its sets are called exact, but prove nothing.
+    Trust,
 }
 
+#[derive(Clone)]
 pub(crate) struct Evaluator<'e> {
     world: &'e World<'e>,
     flow: &'e Flow,
     mode: Mode,
     given: &'e Facts,
-    assumed: Option<(Value, Word)>,
+    assumed: HashMap<Value, Word>,
     known: HashMap<Value, Set>,
 }
 
 impl<'e> Evaluator<'e> {
     pub fn new(world: &'e World<'e>, flow: &'e Flow, given: &'e Facts, mode: Mode) -> Self {
-        Evaluator { world, flow, mode, given, assumed: None, known: HashMap::new() }
+        Evaluator { world, flow, mode, given, assumed: HashMap::new(), known: HashMap::new() }
     }
 
     /// Evaluates as if `value` were `word`.
-    pub fn assuming(self, value: Value, word: Word) -> Self {
-        Evaluator { assumed: Some((value, word)), ..self }
+    pub fn assume(&mut self, value: Value, word: Word) {
+        self.assumed.insert(value, word);
+    }
+
+    pub fn assuming(mut self, value: Value, word: Word) -> Self {
+        self.assume(value, word);
+        self
     }
 
     /// Evaluates `value` and whatever it depends on.
@@ -110,8 +119,8 @@ impl<'e> Evaluator<'e> {
     }
 
     pub fn get(&self, value: Value) -> Set {
-        match self.assumed {
-            Some((assumed, word)) if assumed == value => Set::of(word),
+        match self.assumed.get(&value) {
+            Some(&word) => Set::of(word),
             _ if value.is_constant() => self.world.word(value).map(Set::of).unwrap_or_default(),
             _ => self.admit(
                 self.known.get(&value).or(self.given.get(&value)).cloned().unwrap_or_default(),
@@ -128,7 +137,7 @@ impl<'e> Evaluator<'e> {
         let (mut order, mut seen) = (Vec::new(), HashSet::new());
         let mut stack = vec![(value, false)];
         while let Some((next, is_ready)) = stack.pop() {
-            let is_assumed = self.assumed.is_some_and(|(assumed, _)| assumed == next);
+            let is_assumed = self.assumed.contains_key(&next);
             if is_ready {
                 order.push(next);
             } else if next.is_instruction()
@@ -221,13 +230,20 @@ impl<'e> Evaluator<'e> {
 
     fn read(&self, addresses: &Set, ty: Type) -> Set {
         let mut spans = addresses.words.iter().map(|&address| self.world.scalar_at(address, ty));
-        let is_constant =
+        let is_proven =
             addresses.exact && spans.all(|span| span.is_some_and(|s| self.world.is_constant(s)));
-        if !is_constant && self.mode == Mode::Prove {
+        if !is_proven && self.mode == Mode::Prove {
             return Set::default();
         }
-        let set = addresses.map(|address| self.world.read(self.world.scalar_at(address, ty)?, ty));
-        Set { exact: set.exact && is_constant, ..set }
+        let set = addresses.map(|address| {
+            let span = self.world.scalar_at(address, ty)?;
+            let word = self.world.read(span, ty)?;
+            if is_proven && self.mode != Mode::Trust {
+                self.world.rely_if_constant(span, word);
+            }
+            Some(word)
+        });
+        Set { exact: set.exact && (is_proven || self.mode == Mode::Trust), ..set }
     }
 
     fn address(&self, gep: Value) -> Option<Set> {
@@ -282,7 +298,7 @@ impl<'e> Evaluator<'e> {
         let table = self.world.table_at(base).filter(|_| index.stride == 8);
         let count = match table {
             Some(table) => table.size() / stride,
-            None if self.mode == Mode::Prove => 0,
+            None if self.mode != Mode::Guess => 0,
             None => {
                 let likely = index.bound.unwrap_or(budget::GUESSED_ELEMENTS as u64);
                 let possible = index.value.unsigned_max(self.world.module).saturating_add(1);
@@ -290,7 +306,9 @@ impl<'e> Evaluator<'e> {
             }
         };
         let elements = (0..count as i64).map(|element| base.offset(element * index.stride));
-        Set::new(elements, table.is_some_and(|table| self.world.is_constant(table)))
+        let table = table.filter(|&table| self.world.is_constant(table));
+        self.world.log.borrow_mut().tables.extend(table);
+        Set::new(elements, table.is_some())
     }
 
     fn compare(&self, predicate: Predicate, a: Word, b: Word, width: u32) -> Option<Word> {
@@ -327,7 +345,7 @@ fn arithmetic(opcode: Opcode, a: Word, b: Word, width: u32) -> Option<Word> {
         (LLVMAdd, None, Some(_)) => return Some(b.offset(x as i64)),
         (LLVMSub, Some(_), None) => return Some(a.offset((y as i64).wrapping_neg())),
         (LLVMSub, left, right) if left == right => x.wrapping_sub(y),
-        (LLVMAnd, Some(_), None) if y < SLOT_ALIGNMENT => x & y,
+        (LLVMAnd, Some(_), None) if y < OBJECT_ALIGNMENT => x & y,
         (_, Some(_), _) | (_, _, Some(_)) => return None,
         (LLVMAdd, ..) => x.wrapping_add(y),
         (LLVMMul, ..) => x.wrapping_mul(y),

@@ -6,14 +6,13 @@
 //! identity, and nothing is linked by name.
 
 use crate::llvm::{Module, Opcode, Type, Value};
-use crate::spans::Spans;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use tweto_protocol::Spans;
+use tweto_protocol::manifest::OBJECT_ALIGNMENT;
 use tweto_protocol::snapshot::{Image, Memory, Snapshot};
 use tweto_protocol::{Address, Span};
 
-/// What the IR may assume of a slot's address.
-pub(crate) const SLOT_ALIGNMENT: u64 = 16;
 /// Below this, an integer that is not the address of code is taken to be a number.
 const LOWEST_ADDRESS_IN_AN_INTEGER: u64 = 1 << 40;
 
@@ -50,6 +49,14 @@ struct Objects {
     by_slot: HashMap<Value, ObjectId>,
 }
 
+/// What has been read, from which `layout` tells a later run what to check.
+#[derive(Clone, Default)]
+pub(crate) struct Log {
+    pub constants: Vec<(Span, Word)>,
+    pub tables: BTreeSet<Span>,
+    pub pointers: HashMap<Address, Word>,
+}
+
 pub(crate) struct World<'s> {
     pub snapshot: &'s Snapshot,
     pub memory: &'s dyn Memory,
@@ -61,6 +68,7 @@ pub(crate) struct World<'s> {
     retracted: Spans,
     tables: HashMap<Address, Span>,
     objects: RefCell<Objects>,
+    pub log: RefCell<Log>,
 }
 
 impl<'s> World<'s> {
@@ -79,6 +87,7 @@ impl<'s> World<'s> {
             retracted,
             tables: snapshot.design.tables.iter().map(|&table| (table.start, table)).collect(),
             objects: RefCell::default(),
+            log: RefCell::default(),
         }
     }
 
@@ -154,7 +163,28 @@ impl<'s> World<'s> {
         let is_address = ty.is_pointer()
             || ty == Type::int(64)
                 && (bits >= LOWEST_ADDRESS_IN_AN_INTEGER || self.is_code(Address(bits)));
-        Some(if is_address { self.pointer(Address(bits)) } else { Word::number(bits) })
+        let word = if is_address { self.pointer(Address(bits)) } else { Word::number(bits) };
+        if word.object.is_some() {
+            self.log.borrow_mut().pointers.insert(span.start, word);
+        }
+        Some(word)
+    }
+
+    /// Records that the code is right only where `span` is constant and holds `word`.
+    pub fn rely_if_constant(&self, span: Span, word: Word) {
+        if self.is_constant(span) {
+            self.log.borrow_mut().constants.push((span, word));
+        }
+    }
+
+    /// Forgets what an `attempt` that comes to nothing relied on.
+    pub fn tentatively<T>(&self, attempt: impl FnOnce() -> Option<T>) -> Option<T> {
+        let length = self.log.borrow().constants.len();
+        let result = attempt();
+        if result.is_none() {
+            self.log.borrow_mut().constants.truncate(length);
+        }
+        result
     }
 
     /// The IR for `word` as a value of type `ty`.
@@ -163,7 +193,7 @@ impl<'s> World<'s> {
         let objects = &mut *self.objects.borrow_mut();
         let slot = *objects.slots.entry(id).or_insert_with(|| {
             let name = format!("object.{}", objects.by_slot.len());
-            let slot = self.module.add_external(&name, SLOT_ALIGNMENT as u32);
+            let slot = self.module.add_external(&name, OBJECT_ALIGNMENT as u32);
             objects.by_slot.insert(slot, id);
             slot
         });

@@ -3,6 +3,7 @@
 //! Each translation unit leaves one ELF note, so its bitcode survives `strip` and needs no file.
 //! `cli/embed/embed.cpp` writes the note.
 
+use object::elf::NT_GNU_BUILD_ID;
 use std::ffi::{CStr, c_int, c_void};
 use tweto_protocol::snapshot::{Image, Unit};
 use tweto_protocol::{Address, Span};
@@ -41,6 +42,10 @@ impl Program {
             let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
             (headers, CStr::from_ptr(info.dlpi_name).to_string_lossy())
         };
+        // The host's kernel supplies this one, and no model calls it directly.
+        if name.starts_with("linux-vdso") {
+            return;
+        }
         let span = |h: &libc::Elf64_Phdr| Span::new(Address(info.dlpi_addr) + h.p_vaddr, h.p_memsz);
         let loaded = || headers.iter().filter(|h| h.p_type == libc::PT_LOAD);
         let start = loaded().map(|h| span(h).start.0).min().unwrap_or(0);
@@ -54,6 +59,7 @@ impl Program {
                 start: Address(start / PAGE * PAGE),
                 end: Address(end.next_multiple_of(PAGE)),
             },
+            build_id: Vec::new(),
             read_only: never_written.chain(relocated).map(span).collect(),
             code: loaded().filter(|h| h.p_flags & libc::PF_X != 0).map(span).collect(),
         });
@@ -70,8 +76,12 @@ impl Program {
             let (name_size, size, format) = (word(notes, 0)?, word(notes, 1)?, word(notes, 2)?);
             let start = (12 + name_size as usize).next_multiple_of(align);
             let body = notes.get(start..start + size as usize)?;
-            if notes.get(12..12 + name_size as usize)? == NOTE_NAME {
-                self.add_unit(format, body);
+            match notes.get(12..12 + name_size as usize)? {
+                NOTE_NAME => self.add_unit(format, body),
+                b"GNU\0" if format == NT_GNU_BUILD_ID => {
+                    self.images.last_mut()?.build_id = body.into()
+                }
+                _ => {}
             }
             notes = notes.get((start + body.len()).next_multiple_of(align)..)?;
         }

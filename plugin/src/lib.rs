@@ -1,28 +1,37 @@
 //! Runs inside the simulation when elaboration ends. It never links LLVM, starts no thread, and
 //! turns every failure into one line on stderr and a native run.
 
+mod binding;
 mod child;
+mod entries;
 mod heap;
+mod history;
 mod images;
+mod lessons;
 mod loader;
 mod memory;
 mod report;
 mod settings;
+mod supply;
+mod watch;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, ensure};
+use binding::Bound;
+use entries::Entry;
+use history::History;
 use memory::OwnMemory;
 use settings::{Mode, Settings};
+use std::collections::HashMap;
 use std::ffi::{CStr, OsStr, c_char};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::time::Instant;
+use supply::Supplied;
 use tweto_bridge::{Elaboration, Kernel};
-use tweto_protocol::manifest::Outcome;
-use tweto_protocol::report::{Cache, Report};
+use tweto_protocol::manifest::{Manifest, Outcome};
+use tweto_protocol::report::Report;
 use tweto_protocol::snapshot::Snapshot;
-use tweto_protocol::wire::Job;
 
 /// Called once by the runtime's hook.
 ///
@@ -40,8 +49,12 @@ pub unsafe extern "C" fn tweto_start(kernel: &Kernel, optimizer: *const c_char) 
 fn start(kernel: &Kernel, optimizer: &Path) {
     let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("TWETO_LOG", "off"));
     let mut report = Report { version: tweto_protocol::report::VERSION, ..Report::default() };
-    let result = Settings::from_environment(optimizer)
-        .and_then(|settings| accelerate(kernel, &settings, &mut report));
+    let mut history = None;
+    let result = Settings::from_environment(optimizer).and_then(|settings| {
+        let store = settings.cache.as_ref().filter(|_| settings.mode != Mode::Off);
+        history = store.map(History::of_this_program);
+        accelerate(kernel, &settings, &mut report)
+    });
     if let Err(error) = result {
         report::set_all_native(&mut report, &format!("{error:#}"));
         report.warnings = vec![format!("{error:#}; running natively")];
@@ -49,7 +62,7 @@ fn start(kernel: &Kernel, optimizer: &Path) {
     if !report.warnings.is_empty() && !settings::is_off() {
         complain(&report.warnings.join("; "));
     }
-    report::publish(report);
+    report::publish(report, history);
 }
 
 fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Result<()> {
@@ -71,31 +84,50 @@ fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Resu
         units: program.units,
         design: elaboration.design.clone(),
     };
-    report.cache = Cache::Miss;
-    let started = Instant::now();
-    let job = Job { snapshot, emit_ir: settings.emit_ir.clone() };
-    let compiled = child::optimise(settings, &job, &memory);
-    report.compile_seconds = started.elapsed().as_secs_f64();
-    let (manifest, object) = compiled?;
-    if manifest.processes.len() != elaboration.design.processes.len() {
-        bail!("the optimiser's answer does not match the design");
+    match supply::obtain(settings, &snapshot, &memory, report)? {
+        Some(supplied) => {
+            let manifest = install(supplied, &elaboration, &snapshot, &memory)?;
+            report::record(report, manifest);
+        }
+        None => report::set_all_native(report, &report.skipped.clone().unwrap_or_default()),
     }
+    Ok(())
+}
 
+/// Swaps every specialised entry, or none.
+fn install(
+    Supplied { entry: Entry { manifest, object }, place }: Supplied,
+    elaboration: &Elaboration,
+    snapshot: &Snapshot,
+    memory: &OwnMemory,
+) -> Result<Manifest> {
+    if object.is_empty() {
+        return Ok(manifest);
+    }
+    let (layout, misfit) = (&manifest.layout, "the specialised code does not match the design");
+    let bound = Bound::new(layout, snapshot, memory);
+    ensure!(bound.is_valid(snapshot) && manifest.processes.len() == layout.processes.len(), misfit);
+    let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, bound.value(*datum)?)));
+    let mut slots: HashMap<_, _> = slots.collect::<Option<_>>().context(misfit)?;
+    let learn = move |changed| {
+        if let Some((shelf, name)) = &place {
+            entries::retire(shelf, name, changed);
+        }
+    };
+    slots.extend(watch::install(layout, &bound, memory, Box::new(learn)).context(misfit)?);
+
+    let code = loader::load(object, &slots)?;
     let mut entries = Vec::new();
-    if !object.is_empty() {
-        let code = loader::load(object, &manifest.slots)?;
-        for (index, outcome) in manifest.processes.iter().enumerate() {
-            if let Outcome::Specialised { symbol, .. } = outcome {
-                entries.push((index, code.entry(symbol)?));
-            }
+    for (index, outcome) in manifest.processes.iter().enumerate() {
+        if let Outcome::Specialised { symbol, .. } = outcome {
+            entries.push((index, code.entry(symbol)?));
         }
     }
     for (index, entry) in entries {
         // SAFETY: the loader never unloads, and the entry was specialised from this process.
-        unsafe { elaboration.swap_entry(index, entry, manifest.stack_growth) };
+        unsafe { elaboration.swap_entry(index, entry, manifest.stack_growth + watch::STACK) };
     }
-    report::record(report, manifest);
-    Ok(())
+    Ok(manifest)
 }
 
 /// Prints one line. A closed stderr is no reason to stop a simulation.

@@ -15,7 +15,6 @@ use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::{FromRawFd, IntoRawFd};
 use tweto_protocol::Address;
-use tweto_protocol::manifest::Slot;
 
 /// Never unloaded: a thread may be suspended in it until the program ends.
 pub(crate) struct Code(ManuallyDrop<Library>);
@@ -28,7 +27,7 @@ impl Code {
     }
 }
 
-pub(crate) fn load(mut object: Vec<u8>, slots: &[Slot]) -> Result<Code> {
+pub(crate) fn load(mut object: Vec<u8>, slots: &HashMap<&str, u64>) -> Result<Code> {
     bind(&mut object, slots).context("the specialised code is malformed")?;
     let mut file = memory_file(c"tweto-code")?;
     file.write_all(&object).context("cannot store the specialised code")?;
@@ -39,15 +38,14 @@ pub(crate) fn load(mut object: Vec<u8>, slots: &[Slot]) -> Result<Code> {
     Ok(Code(ManuallyDrop::new(library.context("cannot load the specialised code")?)))
 }
 
-fn bind(object: &mut [u8], slots: &[Slot]) -> Result<()> {
-    let addresses: HashMap<_, _> = slots.iter().map(|s| (s.symbol.as_str(), s.address)).collect();
+fn bind(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<()> {
     let file = ElfFile64::<LittleEndian>::parse(&*object)?;
     let table = file.section_by_name(".dynsym").and_then(|section| section.file_range());
     let (table, _) = table.context("no symbol table")?;
     let bindings: Vec<_> = file
         .dynamic_symbols()
         .filter(|symbol| symbol.is_undefined())
-        .filter_map(|symbol| Some((symbol.index().0, *addresses.get(symbol.name().ok()?)?)))
+        .filter_map(|symbol| Some((symbol.index().0, *slots.get(symbol.name().ok()?)?)))
         .collect();
     for (index, address) in bindings {
         let place = table as usize + index * size_of::<Sym64<LittleEndian>>();
@@ -55,7 +53,7 @@ fn bind(object: &mut [u8], slots: &[Slot]) -> Result<()> {
         let (symbol, _) = symbol.ok().context("misplaced symbol")?;
         symbol.st_info = 0;
         symbol.st_shndx = U16::new(LittleEndian, SHN_ABS);
-        symbol.st_value = U64::new(LittleEndian, address.0);
+        symbol.st_value = U64::new(LittleEndian, address);
     }
     Ok(())
 }

@@ -14,6 +14,14 @@ const KEPT_PAGES: usize = 64;
 
 type Page = Option<(Address, Box<[u8]>)>;
 
+/// How long memory stays mapped.
+pub(crate) enum Permanence {
+    Permanent,
+    /// While the program break is above it.
+    BelowBreak,
+    None,
+}
+
 pub(crate) struct OwnMemory {
     /// Reading through the kernel cannot fault, even while a host thread unmaps memory.
     file: File,
@@ -22,6 +30,8 @@ pub(crate) struct OwnMemory {
     readable: Vec<Span>,
     images: Vec<Span>,
     heap: Option<Heap>,
+    heap_mapping: Option<Span>,
+    stack: Option<Span>,
     pages: RefCell<Vec<Page>>,
 }
 
@@ -39,9 +49,21 @@ impl OwnMemory {
         }
         let mut images: Vec<_> = images.iter().map(|image| image.span).collect();
         images.sort();
-        let heap = maps.lines().find(|line| line.ends_with("[heap]")).and_then(private_mapping);
-        let heap = heap.and_then(|mapping| Heap::index(mapping.start, &file));
-        Ok(OwnMemory { file, readable, images, heap, pages: vec![None; KEPT_PAGES].into() })
+        let named = |name| maps.lines().find(|line| line.ends_with(name)).and_then(private_mapping);
+        let (heap_mapping, stack) = (named(" [heap]"), named(" [stack]"));
+        let heap = heap_mapping.and_then(|mapping| Heap::index(mapping.start, &file));
+        let pages = vec![None; KEPT_PAGES].into();
+        Ok(OwnMemory { file, readable, images, heap, heap_mapping, stack, pages })
+    }
+
+    pub fn permanence(&self, address: Address) -> Permanence {
+        if self.images.iter().chain(&self.stack).any(|span| span.contains(address)) {
+            Permanence::Permanent
+        } else if self.heap_mapping.is_some_and(|heap| heap.contains(address)) {
+            Permanence::BelowBreak
+        } else {
+            Permanence::None
+        }
     }
 
     fn mapping(&self, address: Address) -> Option<Span> {

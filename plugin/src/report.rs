@@ -1,16 +1,18 @@
 //! Fills in the pass report, and writes it before simulation and again at a normal exit.
 
-use crate::{complain, settings};
+use crate::history::History;
+use crate::{complain, settings, watch};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 use tweto_bridge::Elaboration;
 use tweto_protocol::manifest::{Manifest, Outcome};
-use tweto_protocol::report::{Process, Report, SiteOutcome, Tally};
+use tweto_protocol::report::{Process, Report, SiteOutcome, Tally, Watch};
 
 struct Published {
     report: Report,
-    path: PathBuf,
+    path: Option<PathBuf>,
+    history: Option<History>,
     started: Instant,
     /// A forked child inherits the exit handler, but not the right to speak for the run.
     owner: u32,
@@ -50,16 +52,22 @@ pub(crate) fn record(report: &mut Report, manifest: Manifest) {
     let optimized = manifest.sites.iter().filter(|s| s.outcome != SiteOutcome::Left).count();
     report.call_sites = Tally { optimized, total: manifest.sites.len() };
     report.site_list = manifest.sites;
-    report.compile_peak_bytes = manifest.peak_bytes;
+    report.watch.list.extend(manifest.layout.watches.into_iter().map(|watch| Watch {
+        function: watch.function,
+        processes: watch.processes.iter().map(|&i| report.process_list[i].name.clone()).collect(),
+        words: watch.words.len(),
+        passed_checks: 0,
+        failed_checks: 0,
+        changed_words: 0,
+    }));
+    watch::update(&mut report.watch);
     report.warnings.extend(manifest.warnings);
 }
 
-pub(crate) fn publish(report: Report) {
-    let Some(path) = settings::report_path() else { return };
-    if !write(&report, &path) {
-        return;
-    }
-    let published = Published { report, path, started: Instant::now(), owner: std::process::id() };
+pub(crate) fn publish(report: Report, history: Option<History>) {
+    let path = settings::report_path().filter(|path| write(&report, path));
+    let (started, owner) = (Instant::now(), std::process::id());
+    let published = Published { report, path, history, started, owner };
     if let Ok(mut slot) = PUBLISHED.lock() {
         *slot = Some(published);
         // SAFETY: the plugin is never unloaded.
@@ -69,9 +77,16 @@ pub(crate) fn publish(report: Report) {
 
 extern "C" fn update() {
     let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
-    if let Some(mut published) = published.filter(|p| p.owner == std::process::id()) {
-        published.report.run_seconds = Some(published.started.elapsed().as_secs_f64());
-        write(&published.report, &published.path);
+    let published = published.filter(|published| published.owner == std::process::id());
+    let Some(Published { mut report, path, history, started, .. }) = published else { return };
+    let seconds = started.elapsed().as_secs_f64();
+    report.run_seconds = Some(seconds);
+    watch::update(&mut report.watch);
+    if let Some(path) = path {
+        write(&report, &path);
+    }
+    if let Some(history) = history {
+        history.add(report.compile_seconds, seconds, report.processes.optimized > 0);
     }
 }
 

@@ -1,9 +1,10 @@
 //! The environment variables that a simulation obeys. An empty one counts as unset.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use tweto_cache::Store;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -19,6 +20,7 @@ pub(crate) struct Settings {
     pub optimizer: PathBuf,
     pub time_limit: Duration,
     pub emit_ir: Option<PathBuf>,
+    pub cache: Option<Store>,
 }
 
 impl Settings {
@@ -44,7 +46,8 @@ impl Settings {
             },
         };
         let emit_ir = variable("TWETO_EMIT_IR").map(PathBuf::from);
-        Ok(Settings { mode, optimizer, time_limit, emit_ir })
+        let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
+        Ok(Settings { mode, optimizer, time_limit, emit_ir, cache })
     }
 }
 

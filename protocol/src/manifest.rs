@@ -1,13 +1,37 @@
 //! What the optimiser returns beside the shared object.
+//!
+//! A manifest holds no address. It says how to find each object that the code names, and what must
+//! be true of those objects, so that any later run can bind the code or refuse it.
 
-use crate::Address;
 use crate::report::Site;
 use serde::{Deserialize, Serialize};
 
+/// What the code may assume of the address of an object.
+pub const OBJECT_ALIGNMENT: u64 = 16;
+
+/// `fn(watch: usize, gate: &mut Gate) -> bool`: whether the words of a watch hold their values.
+pub const CHECK_SYMBOL: &str = "tweto.check";
+/// `fn(address: u64, size: u64) -> bool`: whether a store would touch any watched word.
+pub const OVERLAPS_SYMBOL: &str = "tweto.overlaps";
+/// [`FILTER_SIZE`] bytes. If the one at `address / 8 % FILTER_SIZE` is zero, a store of up to eight
+/// bytes at `address` touches no watched word.
+pub const FILTER_SYMBOL: &str = "tweto.filter";
+pub const FILTER_SIZE: u64 = 1 << 15;
+
+/// The state of one way into watched code.
+#[repr(C)]
+pub struct Gate {
+    /// The code passes the gate this many times before it asks for another check.
+    pub skip: u64,
+    /// Loop iterations in watched code since the last check.
+    pub work: u64,
+    /// The plugin's own: the last `skip` that it set.
+    pub patience: u64,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {
-    /// The undefined symbols of the shared object that stand for live addresses.
-    pub slots: Vec<Slot>,
+    pub layout: Layout,
     /// One for each process of the snapshot, in the same order.
     pub processes: Vec<Outcome>,
     pub sites: Vec<Site>,
@@ -16,12 +40,6 @@ pub struct Manifest {
     /// Faults that cost some speed, for the user to see.
     pub warnings: Vec<String>,
     pub peak_bytes: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Slot {
-    pub symbol: String,
-    pub address: Address,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,4 +52,56 @@ pub enum Outcome {
     Native {
         reason: String,
     },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Layout {
+    /// Each depends only on those before it, and all must be distinct.
+    pub objects: Vec<Binding>,
+    /// The undefined symbols of the shared object that stand for live addresses.
+    pub slots: Vec<(String, Datum)>,
+    /// The entry and the receiver of each process.
+    pub processes: Vec<(Datum, Datum)>,
+    /// Folded with no check at run time.
+    pub constants: Vec<Fact>,
+    /// Those of `constants` that are constant only because the bridge lists them, by index.
+    pub listed: Vec<usize>,
+    /// The start and the size of each table whose extent was relied on.
+    pub tables: Vec<(Place, u64)>,
+    pub watches: Vec<Watch>,
+}
+
+/// The pointer that `Origin` gives points this many bytes into the object.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Binding(pub Origin, pub i64);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Origin {
+    /// An index into `Snapshot::roots`.
+    Root(usize),
+    PointerAt(Place),
+}
+
+/// An index into [`Layout::objects`], and an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place(pub usize, pub i64);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Datum {
+    Number(u64),
+    Address(Place),
+}
+
+/// The integer of this many bytes at a place has this value.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Fact(pub Place, pub u8, pub Datum);
+
+/// The words that the watched code of one function takes as constant.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub function: String,
+    /// Indices of the processes that run it.
+    pub processes: Vec<usize>,
+    pub words: Vec<Fact>,
 }

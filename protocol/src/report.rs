@@ -18,6 +18,10 @@ pub struct Report {
     pub processes: Tally,
     pub call_sites: Tally,
     pub design: Census,
+    pub watch: Watching,
+    /// Why nothing was compiled, if that was a choice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
     pub warnings: Vec<String>,
     pub process_list: Vec<Process>,
     pub site_list: Vec<Site>,
@@ -61,6 +65,25 @@ pub struct Process {
     pub code: Option<String>,
     /// Indices into [`Report::site_list`].
     pub sites: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Watching {
+    /// Distinct words, in all.
+    pub words: usize,
+    pub failed_checks: u64,
+    pub list: Vec<Watch>,
+}
+
+/// The words that the watched code of one function takes as constant.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub function: String,
+    pub processes: Vec<String>,
+    pub words: usize,
+    pub passed_checks: u64,
+    pub failed_checks: u64,
+    pub changed_words: usize,
 }
 
 /// One indirect call in one specialised context.

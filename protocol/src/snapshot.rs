@@ -34,11 +34,22 @@ pub struct Snapshot {
     pub design: Design,
 }
 
+impl Snapshot {
+    /// Addresses that another run of the same design lists in the same order.
+    pub fn roots(&self) -> Vec<Address> {
+        let receivers = self.design.processes.iter().map(|process| process.receiver);
+        let spans = self.design.constants.iter().chain(&self.design.tables);
+        let images = self.images.iter().map(|image| image.span.start);
+        images.chain(receivers).chain(spans.map(|span| span.start)).collect()
+    }
+}
+
 /// The executable or one shared library.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Image {
     pub path: String,
     pub span: Span,
+    pub build_id: Vec<u8>,
     pub read_only: Vec<Span>,
     pub code: Vec<Span>,
 }
@@ -70,6 +81,8 @@ pub struct Design {
     pub constants: Vec<Span>,
     /// Whole arrays of pointers. An access that starts in one stays in it.
     pub tables: Vec<Span>,
+    /// Memory that is expected to change, and so is not worth watching.
+    pub changing: Vec<Span>,
     pub helpers: Vec<Helper>,
     /// How many extensions every payload has room for, at least.
     pub extension_count: u64,

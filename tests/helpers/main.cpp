@@ -136,6 +136,17 @@ void check_payload(bool is_managed, bool escapes) {
     EXPECT(freed == freed_by_ours);
 }
 
+void check_tree() {
+    std::set<unsigned> tree;
+    for (int size = 0; size < 60; ++size) {
+        tree.insert(random_bits() % 100);
+        for (auto at = tree.begin(); at != tree.end(); ++at) {
+            auto *node = const_cast<Node*>(at._M_node), *next = std::_Rb_tree_increment(node);
+            EXPECT(next_node(node) == next && previous_node(next) == node);
+        }
+    }
+}
+
 } // namespace
 
 int sc_main(int argc, char* argv[]) {
@@ -143,6 +154,7 @@ int sc_main(int argc, char* argv[]) {
     check_freezing();
     check_times();
     check_quantum();
+    check_tree();
     for (int i = 0; i < 400; ++i) check_payload(i % 2, i / 2 % 2);
     unsigned listed = 0;
     while (library_helper(listed).real) ++listed;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    tweto_optimizer::serve()
+    tweto_optimizer::serve(|_| {})
 }

@@ -33,6 +33,20 @@ impl Block {
         (0..count).map(|i| Block(unsafe { LLVMGetSuccessor(end, i) })).collect()
     }
 
+    /// Each one once.
+    pub fn predecessors(self) -> Vec<Block> {
+        let mut found = Vec::new();
+        for end in Value(unsafe { LLVMBasicBlockAsValue(self.0) }).users() {
+            found.extend(Some(end.block()).filter(|block| !found.contains(block)));
+        }
+        found
+    }
+
+    pub fn is_landing_pad(self) -> bool {
+        let first = self.instructions().find(|i| !i.is(Opcode::LLVMPHI));
+        first.is_some_and(|first| first.is(Opcode::LLVMLandingPad))
+    }
+
     pub fn is_unlikely_edge(self, successor: usize) -> bool {
         let end = self.terminator();
         match end.is(Opcode::LLVMInvoke) {

@@ -48,8 +48,16 @@ impl Builder {
         self.compare(Predicate::LLVMIntEQ, left, right)
     }
 
-    pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
-        Value(unsafe { LLVMBuildSelect(self.0, condition.0, yes.0, no.0, UNNAMED) })
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(unsafe { LLVMBuildFreeze(self.0, value.0, UNNAMED) })
+    }
+
+    pub fn widen(&self, value: Value) -> Value {
+        Value(unsafe { LLVMBuildIntCast2(self.0, value.0, Type::int(64).0, 0, UNNAMED) })
+    }
+
+    pub fn widen_signed(&self, value: Value) -> Value {
+        Value(unsafe { LLVMBuildIntCast2(self.0, value.0, Type::int(64).0, 1, UNNAMED) })
     }
 
     pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {

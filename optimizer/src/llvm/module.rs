@@ -53,6 +53,23 @@ impl Module {
         Value(global)
     }
 
+    /// Memory of the module's own, which starts as zeros.
+    pub fn add_variable(self, name: &str, size: u64) -> Value {
+        let ty = Type::int(8).array(size);
+        unsafe {
+            let global = LLVMAddGlobal(self.0, ty.0, c_string(name).as_ptr());
+            LLVMSetInitializer(global, ty.zero().0);
+            LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMInternalLinkage);
+            LLVMSetAlignment(global, 8);
+            Value(global)
+        }
+    }
+
+    pub fn has_symbol(self, name: &str) -> bool {
+        self.function(name).is_some()
+            || !unsafe { LLVMGetNamedGlobal(self.0, c_string(name).as_ptr()) }.is_null()
+    }
+
     pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
         let (list, count) = (overloads.as_ptr().cast_mut().cast(), overloads.len());
         unsafe {

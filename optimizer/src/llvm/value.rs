@@ -152,6 +152,10 @@ impl Value {
         }
     }
 
+    pub fn make_unordered(self) {
+        unsafe { LLVMSetOrdering(self.0, LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic) }
+    }
+
     /// An atomic load that orders nothing.
     pub fn is_relaxed_load(self) -> bool {
         self.is(Opcode::LLVMLoad)

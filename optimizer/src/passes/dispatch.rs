@@ -100,7 +100,8 @@ impl Planner<'_, '_> {
         let Set { words, exact } = self.guesses.evaluate(pivot);
         let mut arms = Vec::new();
         for &word in &words {
-            arms.extend(self.arm(call, pivot, word, exact).filter(|a| targets.contains(&a.target)));
+            let arm = || self.arm(call, pivot, word, exact).filter(|a| targets.contains(&a.target));
+            arms.extend(self.shop.world.tentatively(arm));
             if arms.len() > budget::OBJECT_TARGETS {
                 return None;
             }

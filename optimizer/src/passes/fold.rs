@@ -12,6 +12,7 @@ use super::Workshop;
 use crate::flow::Flow;
 use crate::llvm::{Function, Module, Opcode, Type, Value};
 use crate::values::{Evaluator, Facts, Mode};
+use crate::world::Word;
 use tweto_protocol::Span;
 use tweto_protocol::report::SiteOutcome;
 
@@ -22,12 +23,23 @@ pub(crate) struct Folded {
 }
 
 pub(crate) fn run(shop: &mut Workshop, function: Function, facts: &Facts) -> Folded {
+    run_with(shop, function, facts, &mut |_, _| None)
+}
+
+/// `oracle` may give the value of an instruction that is not proven, on its own authority.
+pub(crate) fn run_with(
+    shop: &mut Workshop,
+    function: Function,
+    facts: &Facts,
+    oracle: &mut dyn FnMut(Value, &Evaluator) -> Option<Word>,
+) -> Folded {
     let (world, flow) = (shop.world, Flow::of(function));
     let mut evaluator = Evaluator::new(world, &flow, facts, Mode::Prove);
     let mut folded = Folded::default();
     for instruction in flow.instructions() {
         evaluator.step(instruction);
-        if let Some(word) = evaluator.get(instruction).single().filter(|_| instruction.is_used()) {
+        let word = evaluator.get(instruction).single().or_else(|| oracle(instruction, &evaluator));
+        if let Some(word) = word.filter(|_| instruction.is_used()) {
             instruction.replace_uses(world.constant(word, instruction.ty()));
             folded.values += 1;
         }

@@ -1,15 +1,17 @@
 //! The passes. Each opens with why it is sound, and has file tests in `optimizer/tests/`.
 
+pub(crate) mod casts;
 pub(crate) mod dispatch;
 pub(crate) mod dissolve;
 pub(crate) mod fold;
 pub(crate) mod inline;
+pub(crate) mod watch;
 
 use crate::import::Importer;
 use crate::llvm::{Function, Machine};
 use crate::sites::Sites;
-use crate::spans::Spans;
 use crate::world::World;
+use tweto_protocol::Spans;
 
 /// The weight of an expected branch, against 1 for an unexpected one.
 const LIKELY: u32 = 2000;

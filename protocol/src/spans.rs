@@ -1,10 +1,10 @@
 //! A set of addresses, kept as disjoint spans.
 
+use crate::{Address, Span};
 use std::collections::BTreeMap;
-use tweto_protocol::{Address, Span};
 
 #[derive(Clone, Default)]
-pub(crate) struct Spans {
+pub struct Spans {
     /// Start to end. No two touch.
     ends: BTreeMap<Address, Address>,
 }
@@ -28,6 +28,12 @@ impl Spans {
     pub fn overlaps(&self, span: Span) -> bool {
         span.size() > 0
             && self.last_starting_by(span.end.offset(-1)).is_some_and(|own| own.overlaps(span))
+    }
+
+    /// The span that starts at or before `address`, and the one that starts after it.
+    pub fn neighbours(&self, address: Address) -> (Option<Span>, Option<Span>) {
+        let above = self.ends.range(address + 1..).next().map(|(&start, &end)| Span { start, end });
+        (self.last_starting_by(address), above)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Span> {

@@ -1,12 +1,15 @@
 //! Finds an object's base classes from the Itanium ABI's run-time type information.
 
-use tweto_protocol::Address;
-use tweto_protocol::snapshot::Memory;
+use crate::Address;
+use crate::snapshot::Memory;
 
-pub(crate) struct Base {
+pub struct Base {
     /// Mangled.
     pub name: Vec<u8>,
+    /// Its `type_info`.
+    pub class: Address,
     pub offset: i64,
+    pub is_public: bool,
     pub has_vptr: bool,
 }
 
@@ -18,20 +21,21 @@ impl Base {
     }
 }
 
-/// The class of the complete object at `whole` and each of its bases. Empty without RTTI.
-pub(crate) fn bases(memory: &dyn Memory, whole: Address) -> Vec<Base> {
+/// The class of the complete object at `whole` and each of its bases. Empty without RTTI, or if
+/// there is no such object.
+pub fn bases(memory: &dyn Memory, whole: Address) -> Vec<Base> {
     let mut found = Vec::new();
-    if let Some(class) = class_of(memory, whole) {
-        visit(memory, whole, class, 0, &mut found);
-    }
-    found
+    let class = class_of(memory, whole);
+    class
+        .and_then(|class| visit(memory, whole, class, 0, true, &mut found))
+        .map_or(vec![], |()| found)
 }
 
 fn class_of(memory: &dyn Memory, object: Address) -> Option<Address> {
     memory.pointer(memory.pointer(object)?.offset(-8)).filter(|class| !class.is_null())
 }
 
-fn name_of(memory: &dyn Memory, class: Address) -> Option<Vec<u8>> {
+pub fn name_of(memory: &dyn Memory, class: Address) -> Option<Vec<u8>> {
     let start = memory.pointer(class + 8)?;
     let bytes = (0..).map_while(|i| memory.integer(start + i, 1));
     Some(bytes.take_while(|&byte| byte != 0).map(|byte| byte as u8).collect())
@@ -42,6 +46,7 @@ fn visit(
     whole: Address,
     class: Address,
     offset: i64,
+    is_public: bool,
     found: &mut Vec<Base>,
 ) -> Option<()> {
     let object = whole.offset(offset);
@@ -53,10 +58,10 @@ fn visit(
     // RTTI does not say which bases are polymorphic, but a vtable names its class and its place.
     let has_vptr = class_of(memory, object) == class_of(memory, whole)
         && memory.integer(vtable.offset(-16), 8) == Some(-offset as u64);
-    found.push(Base { name, offset, has_vptr });
+    found.push(Base { name, class, offset, is_public, has_vptr });
     match name_of(memory, class_of(memory, class)?)?.as_slice() {
         b"N10__cxxabiv120__si_class_type_infoE" => {
-            visit(memory, whole, memory.pointer(class + 16)?, offset, found)
+            visit(memory, whole, memory.pointer(class + 16)?, offset, is_public, found)
         }
         b"N10__cxxabiv121__vmi_class_type_infoE" => {
             for index in 0..memory.integer(class + 20, 4)? {
@@ -67,10 +72,12 @@ fn visit(
                     true => memory.integer(vtable.offset(flags >> 8), 8)? as i64,
                     false => flags >> 8,
                 };
-                visit(memory, whole, memory.pointer(entry)?, offset + step, found);
+                let is_public = is_public && flags & 2 != 0;
+                visit(memory, whole, memory.pointer(entry)?, offset + step, is_public, found)?;
             }
             Some(())
         }
-        _ => Some(()),
+        b"N10__cxxabiv117__class_type_infoE" => Some(()),
+        _ => None,
     }
 }

@@ -1,0 +1,162 @@
+//! The cache folder: files that appear whole, are believed only if intact and trusted, and are
+//! removed when there are too many.
+//!
+//! The folder holds `code/KEY/NAME`. Everything in it is disposable.
+
+mod shelf;
+
+pub use shelf::{Fault, Shelf};
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+const DEFAULT_LIMIT: u64 = 1 << 30;
+const KEY_DIGITS: usize = 32;
+
+pub struct Store {
+    pub folder: PathBuf,
+    /// In bytes.
+    pub limit: u64,
+}
+
+#[derive(Default)]
+pub struct Usage {
+    pub bytes: u64,
+    /// Files of compiled code.
+    pub entries: usize,
+}
+
+/// Tweto's folder in the user's XDG cache.
+pub fn user_folder() -> Option<PathBuf> {
+    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
+    Some(cache.join("tweto"))
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+impl Store {
+    /// `None` if the user has no cache folder.
+    pub fn from_environment() -> Result<Option<Store>, String> {
+        let limit = match variable("TWETO_CACHE_SIZE") {
+            None => DEFAULT_LIMIT,
+            Some(text) => text.to_str().and_then(parse_size).ok_or_else(|| {
+                format!("TWETO_CACHE_SIZE={text:?} is not a size such as 500MiB or 2G")
+            })?,
+        };
+        let folder = variable("TWETO_CACHE_DIR").map(PathBuf::from).or_else(user_folder);
+        // The model may change directory before the last write.
+        Ok(folder.and_then(|f| std::path::absolute(f).ok()).map(|folder| Store { folder, limit }))
+    }
+
+    pub fn shelf(&self, key: u128) -> Shelf {
+        Shelf::new(self.folder.join(format!("code/{key:0KEY_DIGITS$x}")), key)
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage::default();
+        for (path, status) in self.shelves().iter().flat_map(|shelf| files(shelf)) {
+            usage.bytes += status.len();
+            usage.entries += usize::from(shelf::is_entry(&path));
+        }
+        usage
+    }
+
+    /// Removes only what Tweto put there, whatever else the folder holds.
+    pub fn clear(&self) -> io::Result<()> {
+        self.shelves().iter().try_for_each(|shelf| match fs::remove_dir_all(shelf) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        })
+    }
+
+    /// Removes the shelves that were used longest ago, until the rest fit the limit.
+    pub fn trim(&self) {
+        let measure = |shelf: PathBuf| {
+            let files = files(&shelf);
+            let used = files.iter().filter_map(|(_, status)| status.modified().ok()).max();
+            let bytes: u64 = files.iter().map(|(_, status)| status.len()).sum();
+            (used.unwrap_or(SystemTime::UNIX_EPOCH), bytes, shelf)
+        };
+        let mut shelves: Vec<_> = self.shelves().into_iter().map(measure).collect();
+        shelves.sort();
+        let mut total: u64 = shelves.iter().map(|shelf| shelf.1).sum();
+        for (_, bytes, shelf) in shelves {
+            if total > self.limit && fs::remove_dir_all(shelf).is_ok() {
+                total -= bytes;
+            }
+        }
+    }
+
+    fn shelves(&self) -> Vec<PathBuf> {
+        let is_key =
+            |name: &[u8]| name.len() == KEY_DIGITS && name.iter().all(u8::is_ascii_hexdigit);
+        let is_shelf = |(path, status): &(PathBuf, fs::Metadata)| {
+            status.is_dir() && is_key(path.file_name().unwrap_or_default().as_encoded_bytes())
+        };
+        files(&self.folder.join("code"))
+            .into_iter()
+            .filter(is_shelf)
+            .map(|(path, _)| path)
+            .collect()
+    }
+}
+
+fn files(folder: &Path) -> Vec<(PathBuf, fs::Metadata)> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))).collect()
+}
+
+/// Every unit is a power of 1024.
+fn parse_size(text: &str) -> Option<u64> {
+    let text = text.trim().to_ascii_lowercase();
+    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let shift = match text[number.len()..].trim_end_matches("ib").trim_end_matches('b') {
+        "" => 0,
+        "k" => 10,
+        "m" => 20,
+        "g" => 30,
+        "t" => 40,
+        _ => return None,
+    };
+    let number: f64 = number.trim().parse().ok().filter(|number| *number >= 0.0)?;
+    Some((number * (1u64 << shift) as f64) as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    #[test]
+    fn sizes_are_read_as_people_write_them() {
+        let sizes = ["4096", "2G", "500MiB", "1.5 kb", "lots", "-1", "3X"].map(parse_size);
+        assert_eq!(
+            sizes,
+            [Some(4096), Some(2 << 30), Some(500 << 20), Some(1536), None, None, None]
+        );
+    }
+
+    #[test]
+    fn the_least_recently_used_go_first_and_strangers_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store { folder: folder.path().into(), limit: 2500 };
+        let mut names = Vec::new();
+        for key in 1..=3 {
+            names.push(store.shelf(key).add_entry(&[key as u8; 1000]).unwrap());
+            let file = fs::File::open(store.shelf(key).path(&names[key as usize - 1])).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(key as u64)).unwrap();
+        }
+        store.shelf(1).touch(&names[0]);
+        let stranger = folder.path().join("code/mine");
+        fs::create_dir(&stranger).unwrap();
+        store.trim();
+        assert_eq!([1, 2, 3].map(|key| store.shelf(key).entries().len()), [1, 0, 1]);
+        store.clear().unwrap();
+        assert!(store.usage().entries == 0 && stranger.exists());
+    }
+}

@@ -1,0 +1,218 @@
+//! Folds memory that is not proven constant, in a second copy of the code that runs only while that
+//! memory holds its values.
+//!
+//! The invariant: in watched code, every word of its watch has the value that was folded.
+//!
+//! - Control enters watched code only through a gate, after the plugin has compared the words.
+//! - It leaves for the same point of the general code *before* anything that could change a word
+//!   or make another thread's change visible: a call that may write, which includes `wait`, an
+//!   atomic or volatile access, or a store that is found, at run time, to overlap a watched word.
+//!
+//! So no guess made here can change a result. A word that changes closes the gate, and the general
+//! code, which reads it as usual, carries on. `region` makes the copy, `unroll` and `split` turn
+//! searches into comparisons, and `stores` deals with stores.
+
+mod effects;
+mod region;
+mod split;
+mod stores;
+mod unroll;
+
+use super::{Workshop, fold};
+use crate::budget;
+use crate::flow::Flow;
+use crate::llvm::{Block, Function, Opcode, Type, Value};
+use crate::values::{Evaluator, Facts, Mode};
+use crate::world::{Word, World};
+use effects::Markers;
+use region::Plan;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use tweto_protocol::{Span, Spans};
+
+pub(crate) type Words = BTreeMap<Span, Word>;
+
+/// `functions` must have callers before callees. Returns each watch, in the order of their numbers.
+pub(crate) fn run(shop: &mut Workshop, functions: &[(Function, Facts)]) -> Vec<(Function, Words)> {
+    let mut watcher = Watcher {
+        markers: Markers::declare(shop.world.module),
+        written: shop.world.snapshot.design.changing.iter().copied().collect(),
+        facts: functions.iter().cloned().collect(),
+        quiet: HashSet::new(),
+        rewarding: HashSet::new(),
+        variants: HashMap::new(),
+        copied: 0,
+        shop,
+    };
+    for (function, facts) in functions {
+        stores::note_writes(watcher.shop.world, *function, facts, &mut watcher.written);
+    }
+    for &(function, _) in functions.iter().rev() {
+        if let Some(plan) = Plan::for_whole(function, &watcher.quiet) {
+            watcher.quiet.insert(function);
+            if watcher.is_rewarding(function, &plan) {
+                watcher.rewarding.insert(function);
+            }
+        }
+    }
+    let mut watches = Vec::new();
+    for &(function, _) in functions {
+        let plan = Plan::for_loops(function, &watcher.quiet);
+        if let Some(plan) = plan.filter(|p| watcher.is_rewarding(function, p) && watcher.affords(p))
+        {
+            plan.build(function, &watcher.markers, Some(watches.len()));
+            watches.push((function, watcher.fold_watched(function)));
+        }
+    }
+    let watched = watches.iter().flat_map(|(_, words)| words.keys().copied()).collect();
+    stores::lower_tests(watcher.shop, &watcher.markers, &watched);
+    watcher.markers.remove();
+    watches
+}
+
+struct Watcher<'s, 'w> {
+    shop: &'s mut Workshop<'w>,
+    markers: Markers,
+    /// Memory that is expected to change. Leaving a word out of this costs speed only.
+    written: Spans,
+    facts: HashMap<Function, Facts>,
+    /// Functions that can run from entry to return without leaving watched code.
+    quiet: HashSet<Function>,
+    /// Those of them that have something to fold.
+    rewarding: HashSet<Function>,
+    /// For a quiet function, the copy that starts in watched code, and the words that it needs.
+    variants: HashMap<Function, (Function, Words)>,
+    copied: usize,
+}
+
+impl Watcher<'_, '_> {
+    fn affords(&mut self, plan: &Plan) -> bool {
+        let is_affordable = self.copied + plan.size() <= budget::WATCHED_CODE;
+        self.copied += if is_affordable { plan.size() } else { 0 };
+        is_affordable
+    }
+
+    fn is_rewarding(&self, function: Function, plan: &Plan) -> bool {
+        let flow = Flow::of(function);
+        let mut proofs =
+            Evaluator::new(self.shop.world, &flow, &self.facts[&function], Mode::Prove);
+        plan.instructions().any(|instruction| match instruction.called_function() {
+            Some(callee) => self.rewarding.contains(&callee),
+            None if instruction.is(Opcode::LLVMLoad) => {
+                proofs.evaluate(instruction.operand(0));
+                candidates(self.shop.world, &self.written, instruction, &proofs).is_some()
+            }
+            None => false,
+        })
+    }
+
+    /// Folds the watched code of `function`. Returns its words and those of its callees.
+    fn fold_watched(&mut self, function: Function) -> Words {
+        let (world, facts) = (self.shop.world, self.facts[&function].clone());
+        let mut words = Words::new();
+        let mut room = budget::WATCHED_GROWTH;
+        for _ in 0..budget::WATCH_ROUNDS {
+            self.shop.simplify(function);
+            stores::note_constant_writes(world, function, &mut self.written);
+            let flow = Flow::of(function);
+            let watched = self.markers.watched_instructions(&flow);
+            let mut undecided = Vec::new();
+            let written = &self.written;
+            let mut fold_load = |instruction: Value, proofs: &Evaluator| {
+                watched.contains(&instruction).then_some(())?;
+                undecided.extend(split::compared_choice(instruction, proofs));
+                let found = candidates(world, written, instruction, proofs)?;
+                if found.iter().any(|(_, word)| *word != found[0].1) {
+                    undecided.push((instruction, instruction.operand(0)));
+                    return None;
+                }
+                words.extend(found.iter().filter(|(span, _)| !world.is_constant(*span)).copied());
+                found.iter().for_each(|&(span, word)| world.rely_if_constant(span, word));
+                Some(found[0].1)
+            };
+            let folded = fold::run_with(self.shop, function, &facts, &mut fold_load);
+            let changed = folded.values > 0
+                || split::run(function, &undecided, &mut room)
+                || unroll::run(world, function, &facts, &watched, &self.written, &mut room);
+            if !changed {
+                break;
+            }
+        }
+        self.shop.simplify(function);
+        for call in function.calls().into_iter().filter(|&call| region::wants_variant(call)) {
+            let (variant, needed) = self.variant(call.called_function().expect("a direct call"));
+            call.set_callee(variant);
+            words.extend(needed);
+        }
+        words
+    }
+
+    fn variant(&mut self, function: Function) -> (Function, Words) {
+        if !self.variants.contains_key(&function) {
+            let name = format!("{}.watched", function.name());
+            let variant = function.copy(function.module(), &name, &[]);
+            let parameters = function.parameters().into_iter().zip(variant.parameters());
+            let facts = parameters
+                .filter_map(|(old, new)| Some((new, self.facts[&function].get(&old)?.clone())));
+            self.facts.insert(variant, facts.collect());
+            let plan = Plan::for_whole(variant, &self.quiet).filter(|plan| self.affords(plan));
+            plan.unwrap_or_default().build(variant, &self.markers, None);
+            let words = self.fold_watched(variant);
+            self.variants.insert(function, (variant, words));
+        }
+        self.variants[&function].clone()
+    }
+}
+
+/// Each word that `load` can read, with its value, if all are worth watching.
+fn candidates(
+    world: &World,
+    written: &Spans,
+    load: Value,
+    proofs: &Evaluator,
+) -> Option<Vec<(Span, Word)>> {
+    (load.is(Opcode::LLVMLoad) && load.is_plain_access() && load.is_used()).then_some(())?;
+    let addresses = proofs.get(load.operand(0));
+    let is_few = addresses.exact && addresses.words.len() <= budget::WATCHED_CHOICES;
+    (is_few && steers(load, budget::STEERING_DISTANCE)).then_some(())?;
+    let word = |&address: &Word| {
+        let span = world.scalar_at(address, load.ty()).filter(|&span| !written.overlaps(span))?;
+        Some((span, world.read(span, load.ty())?))
+    };
+    addresses.words.iter().map(word).collect()
+}
+
+/// Whether `value` soon decides an address, a length or a branch. Plain data, such as a seed or a
+/// count of iterations, gains nothing as a constant and is likely to differ in the next run.
+fn steers(value: Value, distance: usize) -> bool {
+    use Opcode::*;
+    let bounds_a_count = |compare: Value| {
+        let is_count = |side: Value| {
+            side.is(LLVMAdd) && side.operand(0).is(LLVMPHI) && side.operand(1).is_constant()
+        };
+        compare.operands().any(is_count)
+            && compare.operands().any(|side| side == value)
+            && distance == budget::STEERING_DISTANCE
+            && compare
+                .block()
+                .successors()
+                .iter()
+                .all(|&next| !is_small_loop(next, compare.block()))
+    };
+    value.ty() == Type::pointer()
+        || value.users().into_iter().any(|user| match user.opcode() {
+            Some(LLVMICmp) => !bounds_a_count(user),
+            Some(LLVMGetElementPtr | LLVMIntToPtr | LLVMSwitch | LLVMBr | LLVMUDiv | LLVMURem) => {
+                true
+            }
+            Some(LLVMCall) => user.is_memory_intrinsic(),
+            Some(LLVMStore | LLVMInvoke | LLVMMul | LLVMXor) | None => false,
+            Some(_) => distance > 1 && steers(user, distance - 1),
+        })
+}
+
+/// Whether the edge from `latch` to `header` closes a loop of two or three blocks, as a search does.
+fn is_small_loop(header: Block, latch: Block) -> bool {
+    let reaches = |from: Block| from.successors().contains(&latch);
+    let size = header.instructions().count() + latch.instructions().count();
+    size <= budget::WORK_LOOP && (reaches(header) || header.successors().into_iter().any(reaches))
+}

@@ -1,0 +1,288 @@
+//! Chooses the blocks to watch, copies them, and joins the copy to the general code.
+
+use super::effects::{Effect, Markers, effect};
+use crate::budget;
+use crate::flow::Flow;
+use crate::llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
+use crate::loops::Loop;
+use crate::passes::{LIKELY, fold};
+use std::collections::{HashMap, HashSet};
+use std::mem::offset_of;
+use tweto_protocol::manifest::Gate;
+
+/// On a call in watched code whose callee is yet to be replaced by its watched variant.
+const WANTS_VARIANT: &str = "tweto.variant";
+
+pub(super) fn wants_variant(call: Value) -> bool {
+    call.metadata(WANTS_VARIANT).is_some()
+}
+
+/// The default plan watches nothing.
+#[derive(Default)]
+pub(super) struct Plan {
+    /// The part of each block that comes before its first unknown effect is watched.
+    blocks: Vec<Block>,
+    /// A loop's header, and the predecessors that are to try the gate.
+    gates: Vec<(Block, Vec<Block>)>,
+    /// The headers of the loops that count as work.
+    counted: Vec<Block>,
+    quiet: HashSet<Function>,
+}
+
+struct Survey<'s> {
+    flow: Flow,
+    warm: HashSet<Block>,
+    quiet: &'s HashSet<Function>,
+    noisy: HashSet<Block>,
+}
+
+impl<'s> Survey<'s> {
+    fn of(function: Function, quiet: &'s HashSet<Function>) -> Self {
+        let flow = Flow::of(function);
+        let is_noisy = |b: &Block| b.instructions().any(|i| effect(i, quiet) == Effect::Unknown);
+        let noisy = flow.order.iter().copied().filter(is_noisy).collect();
+        Survey { warm: flow.warm_blocks(), flow, quiet, noisy }
+    }
+
+    /// The warm blocks that watched code reaches from `start`, without leaving `within`.
+    fn reach(&self, start: Block, within: impl Fn(Block) -> bool) -> HashSet<Block> {
+        let (mut reached, mut pending) = (HashSet::new(), vec![start]);
+        while let Some(block) = pending.pop() {
+            let is_open = self.warm.contains(&block) && within(block);
+            if is_open && reached.insert(block) && !self.noisy.contains(&block) {
+                pending.extend(block.successors());
+            }
+        }
+        reached
+    }
+
+    /// Whether the loop is more than a search, and can go round without leaving watched code.
+    fn does_quiet_work(&self, candidate: &Loop) -> bool {
+        let calls_clone = |block: &Block| {
+            block.instructions().any(|i| effect(i, self.quiet) == Effect::QuietCall)
+        };
+        let reached = self.reach(candidate.header, |block| candidate.contains(block));
+        let mut latches = self.flow.predecessors(candidate.header);
+        latches.any(|latch| reached.contains(&latch) && !self.noisy.contains(&latch))
+            && (candidate.size() >= budget::WORK_LOOP || candidate.blocks.iter().any(calls_clone))
+    }
+
+    fn is_interrupted(&self, candidate: &Loop) -> bool {
+        candidate.blocks.iter().any(|block| self.noisy.contains(block) && self.warm.contains(block))
+    }
+
+    fn plan(&self, reached: &HashSet<Block>) -> Plan {
+        let blocks = self.flow.order.iter().copied().filter(|b| reached.contains(b)).collect();
+        Plan { blocks, quiet: self.quiet.clone(), ..Plan::default() }
+    }
+}
+
+impl Plan {
+    /// Watches a function from its entry, for callers that are in watched code already. A function
+    /// with a loop that leaves watched code again and again needs gates of its own instead.
+    pub fn for_whole(function: Function, quiet: &HashSet<Function>) -> Option<Plan> {
+        let survey = Survey::of(function, quiet);
+        let reached = survey.reach(function.entry(), |_| true);
+        let returns = |b: &Block| b.terminator().is(Opcode::LLVMRet) && !survey.noisy.contains(b);
+        let needs_gates = |l: &Loop| survey.is_interrupted(l) && survey.does_quiet_work(l);
+        (reached.iter().any(returns) && !Loop::all(&survey.flow).iter().any(needs_gates))
+            .then(|| survey.plan(&reached))
+    }
+
+    pub fn for_loops(function: Function, quiet: &HashSet<Function>) -> Option<Plan> {
+        let survey = Survey::of(function, quiet);
+        let mut loops = Loop::all(&survey.flow);
+        loops.retain(|candidate| survey.does_quiet_work(candidate));
+        let (mut reached, mut gates) = (HashSet::new(), Vec::new());
+        for inner in &loops {
+            let is_interrupted = survey.is_interrupted(inner);
+            if is_interrupted || !reached.contains(&inner.header) {
+                let outermost = loops.iter().find(|outer| outer.contains(inner.header))?;
+                reached.extend(survey.reach(inner.header, |block| outermost.contains(block)));
+                // Entering a short loop only at its start keeps the range of its counter known.
+                let from_latches = is_interrupted || !is_short(inner);
+                let sources = survey.flow.predecessors(inner.header);
+                let sources = sources.filter(|&from| from_latches || !inner.contains(from));
+                gates.push((inner.header, sources.collect()));
+            }
+        }
+        let counted = loops.iter().map(|counted| counted.header).collect();
+        (!gates.is_empty()).then(|| Plan { gates, counted, ..survey.plan(&reached) })
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        let is_watched = |i: &Value| effect(*i, &self.quiet) != Effect::Unknown;
+        self.blocks.iter().flat_map(move |block| block.instructions().take_while(is_watched))
+    }
+
+    pub fn size(&self) -> usize {
+        self.instructions().count()
+    }
+
+    /// With the number of a `watch`, the copy is entered through gates; without, at the entry.
+    pub fn build(&self, function: Function, markers: &Markers, watch: Option<usize>) {
+        let entry = function.entry();
+        let gated: Vec<(Block, Vec<Value>)> = (self.gates.iter())
+            .map(|(header, from)| (*header, from.iter().map(|block| block.terminator()).collect()))
+            .collect();
+        let body = function.detach_locals();
+        function.isolate_invokes();
+        let starts = self.blocks.iter().map(|&block| if block == entry { body } else { block });
+        let pieces = self.cut(starts);
+        Block::demote(&pieces.blocks);
+        let copies = Block::copy(&pieces.blocks);
+
+        let is_copy: HashSet<_> = copies.values().copied().collect();
+        let leave_for = |general: Block| {
+            let exit = function.add_block();
+            Builder::at_end(exit).call(markers.leave, &[]);
+            Builder::at_end(exit).jump(general);
+            exit
+        };
+        let general_returns = function.blocks().filter(|block| !is_copy.contains(block));
+        let general_returns: Vec<_> = general_returns.map(Block::terminator).collect();
+        let watched_returns: Vec<_> =
+            pieces.blocks.iter().map(|b| copies[b].terminator()).collect();
+        for (ends, has_left) in [(general_returns, 1), (watched_returns, 0)] {
+            for end in ends.into_iter().filter(|end| watch.is_none() && end.is(Opcode::LLVMRet)) {
+                Builder::before(end).store(Type::int(8).constant(has_left), markers.has_left);
+            }
+        }
+        for block in &pieces.blocks {
+            let stays = |next: Block| is_copy.contains(&next) || next.is_landing_pad();
+            copies[block].redirect(|next| (!stays(next)).then(|| leave_for(next)));
+        }
+        for block in &pieces.after_calls {
+            let (end, onward) = (copies[block].terminator(), copies[block].successors()[0]);
+            let builder = Builder::before(end);
+            let flag = builder.load(Type::int(8), markers.has_left);
+            let has_stayed = builder.equal(flag, Type::int(8).zero());
+            builder
+                .branch(has_stayed, onward, leave_for(block.successors()[0]))
+                .set_weights(LIKELY, 1);
+            end.erase();
+        }
+        for &block in &pieces.stores {
+            test_store(copies[&block], leave_for(block), markers);
+        }
+        for call in pieces.calls {
+            call.remove_metadata(WANTS_VARIANT);
+        }
+        match watch {
+            Some(number) => self.open_gates(&gated, &copies, markers, number),
+            None => {
+                Builder::before(entry.terminator()).call(markers.enter, &[]);
+                entry.redirect(|next| {
+                    Some(copies.get(&next).copied().unwrap_or_else(|| leave_for(next)))
+                });
+            }
+        }
+        function.remove_unreachable_blocks();
+    }
+
+    /// Splits the blocks so that each way out of watched code is an edge.
+    fn cut(&self, starts: impl Iterator<Item = Block>) -> Pieces {
+        let mut pieces = Pieces::default();
+        for mut block in starts {
+            pieces.blocks.push(block);
+            for instruction in block.instructions().collect::<Vec<_>>() {
+                let effect = effect(instruction, &self.quiet);
+                if effect == Effect::Unknown {
+                    instruction.split_before();
+                    break;
+                } else if effect == Effect::Store {
+                    block = instruction.split_before();
+                    pieces.blocks.push(block);
+                    pieces.stores.push(block);
+                } else if instruction.is(Opcode::LLVMInvoke) {
+                    block = block.successors()[0];
+                    pieces.blocks.push(block);
+                }
+                if effect == Effect::QuietCall {
+                    instruction.set_node(WANTS_VARIANT, &[]);
+                    pieces.calls.push(instruction);
+                    pieces.after_calls.push(block);
+                    if let Some(next) = instruction.next() {
+                        block = next.split_before();
+                        pieces.blocks.push(block);
+                    }
+                }
+            }
+        }
+        pieces
+    }
+
+    /// `gated` has the terminators that lead to each header, since their blocks have been split.
+    fn open_gates(
+        &self,
+        gated: &[(Block, Vec<Value>)],
+        copies: &HashMap<Block, Block>,
+        markers: &Markers,
+        watch: usize,
+    ) {
+        let (word, function) = (Type::int(64), gated[0].0.function());
+        let gate = function.module().add_variable("gate", size_of::<Gate>() as u64);
+        let add = |builder: &Builder, field: usize, step: u64| {
+            let place = gate.constant_offset(field as i64);
+            let old = builder.load(word, place);
+            builder.store(builder.binary(Opcode::LLVMAdd, old, word.constant(step)), place);
+            old
+        };
+        for header in self.counted.iter().filter_map(|header| copies.get(header)) {
+            add(&Builder::before(header.start()), offset_of!(Gate, work), 1);
+        }
+        for (header, sources) in gated {
+            let [count, check, enter] = [(); 3].map(|()| function.add_block());
+            let builder = Builder::at_end(count);
+            let skip = add(&builder, offset_of!(Gate, skip), u64::MAX);
+            builder.branch(builder.equal(skip, word.zero()), check, *header);
+            let builder = Builder::at_end(check);
+            let holds = builder.call(markers.check, &[word.constant(watch as u64), gate]);
+            let holds = builder.compare(Predicate::LLVMIntNE, holds, Type::int(8).zero());
+            builder.branch(holds, enter, *header);
+            Builder::at_end(enter).call(markers.enter, &[]);
+            Builder::at_end(enter).jump(copies[header]);
+            for &end in sources {
+                let is_invoke = end.is(Opcode::LLVMInvoke);
+                let from = if is_invoke { end.block().successors()[0] } else { end.block() };
+                from.redirect(|next| (next == *header).then_some(count));
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Pieces {
+    blocks: Vec<Block>,
+    /// Blocks that start with a store.
+    stores: Vec<Block>,
+    /// Blocks at whose end a quiet call has just returned.
+    after_calls: Vec<Block>,
+    calls: Vec<Value>,
+}
+
+/// Makes `block` go to `exit` if the store that it starts with would touch a watched word.
+fn test_store(block: Block, exit: Block, markers: &Markers) {
+    let module = block.function().module();
+    let mut stores = block.instructions().filter_map(|i| Some((i, fold::written(i, module)?)));
+    let (store, (address, size)) = stores.next().expect("the block was cut at a store");
+    let rest = store.split_before();
+    let (end, word) = (block.terminator(), Type::int(64));
+    let builder = Builder::before(end);
+    let size = size.map_or_else(|| builder.widen(store.operand(2)), |size| word.constant(size));
+    let would_touch = builder.call(markers.would_touch, &[address, size]);
+    builder.branch(would_touch, exit, rest).set_weights(1, LIKELY);
+    end.erase();
+}
+
+/// Whether the loop counts from a constant to a modest one.
+fn is_short(candidate: &Loop) -> bool {
+    let is_modest = |value: Value| value.as_integer().is_some_and(|n| n <= budget::SHORT_LOOP);
+    let is_counter = |value: Value| {
+        let phi = if value.is(Opcode::LLVMAdd) { value.operand(0) } else { value };
+        phi.is(Opcode::LLVMPHI) && phi.block() == candidate.header && phi.operands().any(is_modest)
+    };
+    let latches = candidate.blocks.iter().filter(|b| b.successors().contains(&candidate.header));
+    let mut tests = latches.filter_map(|latch| latch.terminator().condition());
+    tests.any(|t| t.is(Opcode::LLVMICmp) && is_counter(t.operand(0)) && is_modest(t.operand(1)))
+}

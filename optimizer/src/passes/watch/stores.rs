@@ -1,0 +1,178 @@
+//! Stores: which words they make not worth watching, and the test before each one in watched code.
+//!
+//! A test is dropped only for a store to a local, to a known address, or within an object that has
+//! no watched word. Otherwise a cheap test clears the common case, and the plugin decides the rest.
+
+use super::effects::Markers;
+use crate::budget;
+use crate::flow::Flow;
+use crate::llvm::{Builder, Function, Opcode, Predicate, Type, Value};
+use crate::passes::{LIKELY, Workshop, fold};
+use crate::values::{Evaluator, Facts, Mode};
+use crate::world::{Word, World};
+use std::collections::HashSet;
+use tweto_protocol::manifest::{FILTER_SIZE, FILTER_SYMBOL, OVERLAPS_SYMBOL};
+use tweto_protocol::{Span, Spans};
+
+/// Further from an object's start than any of it can lie.
+const FAR: i64 = 1 << 46;
+/// The largest store that the filter is asked about, a word at a time.
+const FILTERED_BYTES: u64 = 32;
+
+/// Adds what the warm stores of `function` are likely to write.
+pub(super) fn note_writes(world: &World, function: Function, facts: &Facts, written: &mut Spans) {
+    let flow = Flow::of(function);
+    let warm = flow.warm_blocks();
+    let mut guesses = Evaluator::new(world, &flow, facts, Mode::Guess);
+    let instructions = flow.instructions().into_iter().filter(|i| warm.contains(&i.block()));
+    for (address, size) in instructions.filter_map(|i| fold::written(i, world.module)) {
+        let (mut base, mut offset, mut reach) = (address, 0, size);
+        while base.is_instruction()
+            && base.is(Opcode::LLVMGetElementPtr)
+            && let Some((constant, indices)) = base.split_address(world.module)
+        {
+            for index in indices {
+                let last = index.value.unsigned_max(world.module);
+                let last = index.bound.map_or(last, |bound| last.min(bound - 1));
+                let last = Some(last).filter(|&last| last < u64::from(u32::MAX >> 3));
+                reach = reach.zip(last).map(|(r, last)| r + last * index.stride.unsigned_abs());
+            }
+            (base, offset) = (base.operand(0), offset + constant);
+        }
+        for word in guesses.evaluate(base).words {
+            let Some(extent) = world.extent(word) else { continue };
+            let is_whole_array = word.address() == extent.start && offset == 0;
+            let unknown =
+                if is_whole_array { extent.size() } else { budget::GUESSED_ELEMENTS as u64 };
+            let span = Span::new(word.offset(offset).address(), reach.unwrap_or(unknown));
+            written.insert(Span { end: span.end.min(extent.end).max(span.start), ..span });
+        }
+    }
+}
+
+/// Adds the warm stores whose address folding has revealed.
+pub(super) fn note_constant_writes(world: &World, function: Function, written: &mut Spans) {
+    let warm = Flow::of(function).warm_blocks();
+    for instruction in warm.iter().flat_map(|block| block.instructions()) {
+        if let Some((address, Some(size))) = fold::written(instruction, world.module)
+            && let Some(word) = world.word(address)
+        {
+            written.insert(Span::new(word.address(), size));
+        }
+    }
+}
+
+/// Replaces each `would_touch` marker, now that all `watched` words are known.
+pub(super) fn lower_tests(shop: &Workshop, markers: &Markers, watched: &Spans) {
+    let (world, word) = (shop.world, Type::int(64));
+    let overlaps = world.module.add_function(OVERLAPS_SYMBOL, Type::int(8).function(&[word, word]));
+    overlaps.add_valued("memory", 0);
+    ["nounwind", "willreturn", "nonlazybind", "cold"].into_iter().for_each(|a| overlaps.add(a));
+    let filter = world.module.add_external(FILTER_SYMBOL, 1);
+    for marker in markers.would_touch.value().users() {
+        let (address, size) = (marker.operand(0), marker.operand(1));
+        let verdict = match world.word(address).zip(size.as_integer()) {
+            Some((at, size)) => Some(watched.overlaps(Span::new(at.address(), size))),
+            None => cannot_touch(world, address, size, watched).then_some(false),
+        };
+        let answer = match verdict {
+            Some(verdict) => Type::int(1).constant(verdict.into()),
+            None => {
+                let builder = Builder::before(marker);
+                let bits = builder.cast(Opcode::LLVMPtrToInt, address, word);
+                let is_clear = within_gap(world, &builder, address, size, watched)
+                    .or_else(|| passes_filter(&builder, filter, bits, size));
+                ask_plugin(marker, is_clear.unwrap_or(Type::int(1).zero()), overlaps, [bits, size])
+            }
+        };
+        marker.replace_uses(answer);
+        marker.erase();
+    }
+}
+
+/// Whether every pointer that `address` can be derived from is harmless.
+fn cannot_touch(world: &World, address: Value, size: Value, watched: &Spans) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![(address, size.as_integer())]);
+    while let Some((pointer, size)) = pending.pop() {
+        if !seen.insert((pointer, size)) || pointer.is(Opcode::LLVMAlloca) {
+            continue;
+        }
+        if let Some(word) = world.word(pointer) {
+            let span = size.map(|size| Span::new(word.address(), size)).or(world.extent(word));
+            if span.is_none_or(|span| watched.overlaps(span)) {
+                return false;
+            }
+            continue;
+        }
+        match pointer.opcode() {
+            Some(Opcode::LLVMGetElementPtr) => pending.push((pointer.operand(0), None)),
+            Some(Opcode::LLVMPHI) => pending.extend(pointer.operands().map(|from| (from, size))),
+            Some(Opcode::LLVMSelect) => {
+                pending.extend(pointer.operands().skip(1).map(|p| (p, size)))
+            }
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// For an offset from a known address: whether the store lies between the watched words that are
+/// nearest to that address. LLVM often proves it from the model's own bounds check.
+fn within_gap(
+    world: &World,
+    builder: &Builder,
+    address: Value,
+    size: Value,
+    watched: &Spans,
+) -> Option<Value> {
+    let (word, size) = (Type::int(64), size.as_integer()?);
+    let mut base: Word = world.word(address.base())?;
+    let (mut step, mut distance) = (address, word.zero());
+    while step.is_instruction() {
+        let (constant, indices) = step.split_address(world.module)?;
+        base = base.offset(constant);
+        for index in indices {
+            let wide = builder.widen_signed(index.value);
+            let bytes = builder.binary(Opcode::LLVMMul, wide, word.constant(index.stride as u64));
+            distance = builder.binary(Opcode::LLVMAdd, distance, bytes);
+        }
+        step = step.operand(0);
+    }
+    let extent = world.extent(base)?;
+    let at = base.address().clamp(extent.start, extent.end);
+    let (below, above) = watched.neighbours(at);
+    let from_base = |edge: tweto_protocol::Address| edge.0.wrapping_sub(base.bits) as i64;
+    let low = below.filter(|span| span.overlaps(extent)).map_or(-FAR, |span| from_base(span.end));
+    let high = above.filter(|span| span.overlaps(extent)).map_or(FAR, |s| from_base(s.start));
+    let room = u64::try_from(high - low).ok()?.checked_sub(size)?;
+    let into_gap = builder.binary(Opcode::LLVMSub, distance, word.constant(low as u64));
+    Some(builder.compare(Predicate::LLVMIntULE, into_gap, word.constant(room)))
+}
+
+fn passes_filter(builder: &Builder, filter: Value, address: Value, size: Value) -> Option<Value> {
+    let (word, size) = (Type::int(64), size.as_integer().filter(|&size| size <= FILTERED_BYTES)?);
+    let granule = builder.binary(Opcode::LLVMLShr, address, word.constant(3));
+    let entries = (0..size.div_ceil(8)).map(|step| {
+        let granule = builder.binary(Opcode::LLVMAdd, granule, word.constant(step));
+        let index = builder.binary(Opcode::LLVMAnd, granule, word.constant(FILTER_SIZE - 1));
+        builder.load(Type::int(8), builder.index(filter, index))
+    });
+    let any = entries.reduce(|a, b| builder.binary(Opcode::LLVMOr, a, b))?;
+    Some(builder.equal(any, Type::int(8).zero()))
+}
+
+/// Builds `!is_clear && overlaps(arguments)` before `marker`.
+fn ask_plugin(marker: Value, is_clear: Value, overlaps: Function, arguments: [Value; 2]) -> Value {
+    let (head, ask) = (marker.block(), marker.block().function().add_block());
+    let rest = marker.split_before();
+    head.terminator().erase();
+    Builder::at_end(head).branch(is_clear, rest, ask).set_weights(LIKELY, 1);
+    let builder = Builder::at_end(ask);
+    let answer = builder.call(overlaps, &arguments);
+    let answer = builder.compare(Predicate::LLVMIntNE, answer, Type::int(8).zero());
+    builder.jump(rest);
+    let phi = Builder::before(marker).phi(Type::int(1));
+    phi.add_incoming(Type::int(1).zero(), head);
+    phi.add_incoming(answer, ask);
+    phi
+}

@@ -1,0 +1,76 @@
+//! Finds, in this run, the objects that a manifest names, and checks what it says of them.
+
+use std::collections::HashSet;
+use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, OBJECT_ALIGNMENT, Origin, Place};
+use tweto_protocol::snapshot::{Memory, Snapshot};
+use tweto_protocol::{Address, Span, Spans};
+
+pub(crate) struct Bound<'b> {
+    layout: &'b Layout,
+    memory: &'b dyn Memory,
+    /// The address of each object, if it was found and is distinct from the others.
+    objects: Vec<Option<Address>>,
+}
+
+impl<'b> Bound<'b> {
+    pub fn new(layout: &'b Layout, snapshot: &Snapshot, memory: &'b dyn Memory) -> Self {
+        let (roots, mut extents) = (snapshot.roots(), HashSet::new());
+        let mut bound = Bound { layout, memory, objects: Vec::new() };
+        for &Binding(origin, offset) in &layout.objects {
+            let pointer = match origin {
+                Origin::Root(index) => roots.get(index).copied(),
+                Origin::PointerAt(place) => bound.address(place).and_then(|at| memory.pointer(at)),
+            };
+            let is_distinct = |&at: &Address| memory.object(at).is_some_and(|e| extents.insert(e));
+            let start = pointer.filter(is_distinct).map(|pointer| pointer.offset(-offset));
+            bound.objects.push(start.filter(|start| start.0.is_multiple_of(OBJECT_ALIGNMENT)));
+        }
+        bound
+    }
+
+    pub fn address(&self, Place(object, offset): Place) -> Option<Address> {
+        Some((*self.objects.get(object)?)?.offset(offset))
+    }
+
+    pub fn value(&self, datum: Datum) -> Option<u64> {
+        match datum {
+            Datum::Number(number) => Some(number),
+            Datum::Address(place) => self.address(place).map(|address| address.0),
+        }
+    }
+
+    pub fn span(&self, &Fact(place, size, _): &Fact) -> Option<Span> {
+        self.address(place).map(|address| Span::new(address, size.into()))
+    }
+
+    pub fn holds(&self, fact: &Fact) -> bool {
+        let now =
+            self.span(fact).and_then(|span| self.memory.integer(span.start, span.size() as usize));
+        now.is_some() && now == self.value(fact.2)
+    }
+
+    /// Whether the code is right for this run. Watched words are checked when it runs.
+    pub fn is_valid(&self, snapshot: &Snapshot) -> bool {
+        let (layout, design) = (self.layout, &snapshot.design);
+        let listed: Spans = design.constants.iter().copied().collect();
+        let tables: HashSet<_> = design.tables.iter().copied().collect();
+        let is_listed = |&index: &usize| {
+            layout.constants.get(index).and_then(|f| self.span(f)).is_some_and(|s| listed.covers(s))
+        };
+        let is_table = |&(place, size): &(Place, u64)| {
+            self.address(place).is_some_and(|start| tables.contains(&Span::new(start, size)))
+        };
+        let live = design.processes.iter().map(|p| (Some(p.entry.0), Some(p.receiver.0)));
+        self.objects.iter().all(Option::is_some)
+            && layout.processes.iter().map(|p| (self.value(p.0), self.value(p.1))).eq(live)
+            && layout.constants.iter().all(|fact| self.holds(fact))
+            && layout.listed.iter().all(is_listed)
+            && layout.tables.iter().all(is_table)
+    }
+
+    /// The watched words that were found and have another value.
+    pub fn differing_words(&self) -> Vec<Fact> {
+        let words = self.layout.watches.iter().flat_map(|watch| &watch.words);
+        words.filter(|fact| self.span(fact).is_some() && !self.holds(fact)).copied().collect()
+    }
+}

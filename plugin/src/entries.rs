@@ -1,0 +1,148 @@
+//! Compiled code in the cache.
+
+use crate::binding::Bound;
+use crate::lessons::{self, Lesson};
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use tweto_cache::{Fault, Shelf};
+use tweto_protocol::manifest::Manifest;
+use tweto_protocol::snapshot::{Memory, Snapshot};
+use tweto_protocol::{Address, Span};
+use xxhash_rust::xxh3::Xxh3;
+
+/// Set by `cli/build.rs` to a hash of Tweto's sources.
+const BUILD: Option<&str> = option_env!("TWETO_BUILD");
+/// Hashed a piece at a time, to keep memory use flat.
+const PIECE: u64 = 1 << 16;
+
+pub(crate) struct Entry {
+    pub manifest: Manifest,
+    /// The shared object. Empty if nothing was specialised.
+    pub object: Vec<u8>,
+}
+
+impl Entry {
+    pub fn encode(&self) -> Vec<u8> {
+        let manifest = serde_json::to_vec(&self.manifest).unwrap_or_default();
+        [&manifest, &b"\0"[..], &self.object].concat()
+    }
+
+    fn decode(mut bytes: Vec<u8>) -> Option<Entry> {
+        let end = bytes.iter().position(|&byte| byte == 0)?;
+        let manifest = serde_json::from_slice(&bytes[..end]).ok()?;
+        bytes.drain(..=end);
+        Some(Entry { manifest, object: bytes })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Search {
+    /// With its name on the shelf.
+    pub found: Option<(String, Entry)>,
+    /// Words that kept an entry from being used.
+    pub differing: BTreeSet<Lesson>,
+    pub refusal: Option<String>,
+}
+
+pub(crate) fn search(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) -> Search {
+    let mut search = Search::default();
+    for name in shelf.entries() {
+        let entry = match shelf.read(&name) {
+            Ok(bytes) => Entry::decode(bytes),
+            Err(Fault::Unusable) => None,
+            Err(Fault::Untrusted(path)) => {
+                let path = path.display();
+                search.refusal =
+                    Some(format!("refused a cache entry: another user could write {path}"));
+                None
+            }
+        };
+        let Some(entry) = entry else {
+            shelf.remove(&name);
+            continue;
+        };
+        let layout = &entry.manifest.layout;
+        let bound = Bound::new(layout, snapshot, memory);
+        let differing = bound.differing_words();
+        if differing.is_empty() && bound.is_valid(snapshot) {
+            shelf.touch(&name);
+            return Search { found: Some((name, entry)), ..search };
+        }
+        log::debug!("cache entry {name} does not fit; {} watched words differ", differing.len());
+        search.differing.extend(differing.iter().map(|fact| Lesson::about(fact, &layout.objects)));
+    }
+    search
+}
+
+/// Retires an entry because these of its words changed while it ran.
+pub(crate) fn retire(shelf: &Shelf, name: &str, changed: Vec<Lesson>) {
+    let _lock = shelf.lock(lessons::BRIEFLY);
+    lessons::add(shelf, changed);
+    shelf.remove(name);
+}
+
+/// Covers Tweto, the CPU, the program's code with its helpers, and the shape of the design.
+pub(crate) fn key(snapshot: &Snapshot, memory: &dyn Memory) -> u128 {
+    let mut hasher = Xxh3::new();
+    (BUILD, tweto_protocol::VERSION, cpu_features()).hash(&mut hasher);
+    let mut by_address: Vec<_> =
+        snapshot.images.iter().map(|image| image.span).zip(0usize..).collect();
+    by_address.sort();
+    let relative = |address: Address| {
+        let found = by_address.get(by_address.partition_point(|(span, _)| span.end <= address));
+        match found.filter(|(span, _)| span.contains(address)) {
+            Some(&(span, index)) => (Some(index), address.0 - span.start.0),
+            None => (None, address.0),
+        }
+    };
+    let pieces = |span: Span| {
+        let starts = (span.start.0..span.end.0).step_by(PIECE as usize);
+        let piece =
+            move |start| Span { start: Address(start), end: span.end.min(Address(start + PIECE)) };
+        starts.filter_map(move |start| memory.bytes(piece(start)))
+    };
+    for image in &snapshot.images {
+        image.build_id.hash(&mut hasher);
+        for &code in image.code.iter().filter(|_| image.build_id.is_empty()) {
+            pieces(code).for_each(|bytes| bytes.hash(&mut hasher));
+        }
+    }
+    // These say how each symbol was resolved, which interposition can change.
+    for unit in &snapshot.units {
+        (unit.hash, unit.bitcode.size()).hash(&mut hasher);
+        for bytes in pieces(unit.symbols).chain(pieces(unit.definitions)) {
+            let addresses =
+                bytes.as_chunks().0.iter().map(|&word| Address(u64::from_le_bytes(word)));
+            addresses.for_each(|address| relative(address).hash(&mut hasher));
+        }
+    }
+    let design = &snapshot.design;
+    (design.extension_count, design.helpers.len(), design.tables.len()).hash(&mut hasher);
+    design.constants.iter().for_each(|span| span.size().hash(&mut hasher));
+    design.processes.iter().for_each(|p| (&p.name, relative(p.entry)).hash(&mut hasher));
+    hasher.digest128()
+}
+
+/// The CPU's model and every CPUID word from which LLVM reads features.
+fn cpu_features() -> Vec<u32> {
+    use std::arch::x86_64::__cpuid_count;
+    const EXTENDED: u32 = 0x8000_0000;
+    #[allow(unused_unsafe, reason = "older compilers need it")]
+    // SAFETY: every x86-64 CPU has the instruction.
+    let cpuid = |leaf, subleaf| unsafe { __cpuid_count(leaf, subleaf) };
+    let (basic, extended) = (cpuid(1, 0), cpuid(EXTENDED + 1, 0));
+    let mut words = vec![basic.eax, basic.ecx, basic.edx, extended.ecx, extended.edx];
+    words.push(cpuid(EXTENDED + 8, 0).ebx);
+    let last = cpuid(0, 0).eax;
+    for (leaf, subleaf) in
+        [(7, 0), (7, 1), (0x14, 0), (0x19, 0)].into_iter().filter(|l| l.0 <= last)
+    {
+        let answer = cpuid(leaf, subleaf);
+        words.extend([answer.eax, answer.ebx, answer.ecx, answer.edx]);
+    }
+    // The operating system decides which registers may be used.
+    words.extend(
+        [is_x86_feature_detected!("avx"), is_x86_feature_detected!("avx512f")].map(u32::from),
+    );
+    words
+}

@@ -1,0 +1,194 @@
+//! The run-time side of watched memory: the checks that specialised code calls.
+//!
+//! These run on a process's stack, in the middle of the model's code, so they leave `errno` alone
+//! and never fault, even on a word whose memory has gone.
+
+use crate::binding::Bound;
+use crate::lessons::Lesson;
+use crate::memory::{OwnMemory, Permanence};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use tweto_protocol::manifest::{self, Gate, Layout};
+use tweto_protocol::{Address, Span, Spans};
+
+/// Room for a check that records a lesson.
+pub(crate) const STACK: u64 = 64 << 10;
+/// A gate whose checks do not pay is passed at most this many times between two of them.
+const MAX_PATIENCE: u64 = (1 << 12) - 1;
+/// Costs, in loop iterations of watched code that it takes to repay them.
+const WORDS_PER_ITERATION: usize = 6;
+const CALL_COST: u64 = 3;
+const SYSTEM_CALL_COST: u64 = 200;
+
+struct Word {
+    span: Span,
+    value: u64,
+    lesson: Lesson,
+    has_changed: AtomicBool,
+}
+
+#[derive(Default)]
+struct Watch {
+    /// Words whose memory stays mapped, or does while the program break is above `heap_end`.
+    direct: Vec<Word>,
+    heap_end: u64,
+    /// Words that are read through the kernel.
+    unmappable: Vec<Word>,
+    cost: u64,
+    passed: AtomicU64,
+    failed: AtomicU64,
+}
+
+type Learn = Box<dyn Fn(Vec<Lesson>) + Send + Sync>;
+
+struct Watching {
+    watches: Vec<Watch>,
+    all: Spans,
+    filter: Vec<u8>,
+    learn: Learn,
+}
+
+static WATCHING: OnceLock<Watching> = OnceLock::new();
+
+/// Returns the symbols that the code needs. `learn` hears of each word that changes, once.
+pub(crate) fn install(
+    layout: &Layout,
+    bound: &Bound,
+    memory: &OwnMemory,
+    learn: Learn,
+) -> Option<[(&'static str, u64); 3]> {
+    let (mut watches, mut all) = (Vec::new(), Spans::default());
+    let mut filter = vec![0; manifest::FILTER_SIZE as usize];
+    for facts in &layout.watches {
+        let mut watch = Watch::default();
+        for fact in &facts.words {
+            let (span, lesson) = (bound.span(fact)?, Lesson::about(fact, &layout.objects));
+            let word =
+                Word { span, value: bound.value(fact.2)?, lesson, has_changed: false.into() };
+            match memory.permanence(span.start) {
+                Permanence::Permanent => watch.direct.push(word),
+                Permanence::BelowBreak => {
+                    watch.heap_end = watch.heap_end.max(span.end.0);
+                    watch.direct.push(word);
+                }
+                Permanence::None => watch.unmappable.push(word),
+            }
+            all.insert(span);
+            for granule in (span.start.0 - 7) / 8..=(span.end.0 - 1) / 8 {
+                filter[(granule % manifest::FILTER_SIZE) as usize] = 1;
+            }
+        }
+        watch.cost = CALL_COST + (watch.direct.len() / WORDS_PER_ITERATION) as u64;
+        if !watch.unmappable.is_empty() {
+            watch.cost += SYSTEM_CALL_COST + 10 * watch.unmappable.len() as u64;
+        }
+        watches.push(watch);
+    }
+    let watching = WATCHING.get_or_init(|| Watching { watches, all, filter, learn });
+    Some([
+        (manifest::CHECK_SYMBOL, check as *const () as u64),
+        (manifest::OVERLAPS_SYMBOL, overlaps as *const () as u64),
+        (manifest::FILTER_SYMBOL, watching.filter.as_ptr() as u64),
+    ])
+}
+
+extern "C" fn overlaps(address: u64, size: u64) -> bool {
+    WATCHING.get().is_none_or(|watching| watching.all.overlaps(Span::new(Address(address), size)))
+}
+
+extern "C" fn check(index: usize, gate: &mut Gate) -> bool {
+    let Some(watching) = WATCHING.get() else { return false };
+    let watch = &watching.watches[index];
+    // SAFETY: sbrk(0) changes nothing.
+    let is_mapped = watch.heap_end <= unsafe { libc::sbrk(0) } as u64;
+    // SAFETY: each direct word is mapped, by its permanence and the test above.
+    let holds = is_mapped
+        && watch.direct.iter().all(|word| unsafe { word.holds() })
+        && (watch.unmappable.is_empty() || keeping_errno(|| all_hold_safely(&watch.unmappable)));
+    let count = if holds { &watch.passed } else { &watch.failed };
+    count.store(count.load(Relaxed) + 1, Relaxed);
+    let has_paid = holds && std::mem::take(&mut gate.work) >= watch.cost;
+    gate.patience = if has_paid { 0 } else { (2 * gate.patience + 1).min(MAX_PATIENCE) };
+    gate.skip = gate.patience;
+    // Looking at every word is slow, so it is done less and less often.
+    if !holds && count.load(Relaxed).is_power_of_two() {
+        keeping_errno(|| note_changes(watch, &watching.learn));
+    }
+    holds
+}
+
+fn note_changes(watch: &Watch, learn: &Learn) {
+    let is_new = |word: &&Word| {
+        !word.has_changed.load(Relaxed)
+            && !all_hold_safely(std::slice::from_ref(word))
+            && !word.has_changed.swap(true, Relaxed)
+    };
+    let words = watch.direct.iter().chain(&watch.unmappable);
+    let lessons: Vec<_> = words.filter(is_new).map(|word| word.lesson.clone()).collect();
+    if !lessons.is_empty() {
+        learn(lessons);
+    }
+}
+
+impl Word {
+    /// # Safety
+    /// The word must be mapped.
+    unsafe fn holds(&self) -> bool {
+        let at = self.span.start.0 as *const u8;
+        // SAFETY: by the caller's promise.
+        self.value
+            == unsafe {
+                match self.span.size() {
+                    8 => at.cast::<u64>().read_unaligned(),
+                    4 => at.cast::<u32>().read_unaligned().into(),
+                    size => {
+                        (0..size as usize).fold(0, |sum, i| sum | u64::from(*at.add(i)) << (8 * i))
+                    }
+                }
+            }
+    }
+}
+
+fn all_hold_safely(words: &[Word]) -> bool {
+    const BATCH: usize = 64;
+    words.chunks(BATCH).all(|words| {
+        let mut values = [0u64; BATCH];
+        let empty = libc::iovec { iov_base: std::ptr::null_mut(), iov_len: 0 };
+        let (mut to, mut from) = ([empty; BATCH], [empty; BATCH]);
+        for (index, (word, value)) in words.iter().zip(&mut values).enumerate() {
+            let iov_len = word.span.size() as usize;
+            to[index] = libc::iovec { iov_base: std::ptr::from_mut(value).cast(), iov_len };
+            from[index] = libc::iovec { iov_base: word.span.start.0 as *mut _, iov_len };
+        }
+        let count = words.len() as u64;
+        // SAFETY: each destination is one of `values`, and the kernel checks the sources.
+        let read = unsafe {
+            libc::process_vm_readv(libc::getpid(), to.as_ptr(), count, from.as_ptr(), count, 0)
+        };
+        read as u64 == words.iter().map(|word| word.span.size()).sum::<u64>()
+            && words.iter().zip(values).all(|(word, value)| word.value == value)
+    })
+}
+
+fn keeping_errno<T>(action: impl FnOnce() -> T) -> T {
+    // SAFETY: the location is this thread's own.
+    let (errno, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
+    let result = action();
+    // SAFETY: as above.
+    unsafe { *errno = saved };
+    result
+}
+
+pub(crate) fn update(report: &mut tweto_protocol::report::Watching) {
+    let Some(watching) = WATCHING.get() else { return };
+    let mut distinct = std::collections::HashSet::new();
+    for (watch, line) in watching.watches.iter().zip(&mut report.list) {
+        let words = || watch.direct.iter().chain(&watch.unmappable);
+        distinct.extend(words().map(|word| word.span));
+        line.passed_checks = watch.passed.load(Relaxed);
+        line.failed_checks = watch.failed.load(Relaxed);
+        line.changed_words = words().filter(|word| word.has_changed.load(Relaxed)).count();
+    }
+    report.words = distinct.len();
+    report.failed_checks = report.list.iter().map(|line| line.failed_checks).sum();
+}
