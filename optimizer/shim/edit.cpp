@@ -40,6 +40,24 @@ bool tweto_materialize(LLVMValueRef function) {
     return !errorToBool(unwrap<Function>(function)->materialize());
 }
 
+void tweto_hide_locals(LLVMModuleRef module) {
+    for (GlobalValue& value : unwrap(module)->global_values()) {
+        if (!value.hasLocalLinkage()) continue;
+        if (!value.hasName()) value.setName("local");
+        value.setLinkage(GlobalValue::ExternalLinkage);
+        value.setVisibility(GlobalValue::HiddenVisibility);
+    }
+}
+
+bool tweto_declare_only(LLVMModuleRef module, const LLVMValueRef* functions, size_t count,
+                        bool keeps_variables) {
+    for (size_t i = 0; i < count; ++i) unwrap<Function>(functions[i])->deleteBody();
+    if (errorToBool(unwrap(module)->materializeAll())) return false;
+    if (!keeps_variables)
+        for (GlobalVariable& variable : unwrap(module)->globals()) variable.setInitializer(nullptr);
+    return true;
+}
+
 // Copies the body and attributes of `from`, which may be in another module, into `to`.
 void tweto_copy_body(LLVMValueRef to, LLVMValueRef from, const LLVMValueRef* pairs, size_t count) {
     auto *target = unwrap<Function>(to), *source = unwrap<Function>(from);

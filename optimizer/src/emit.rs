@@ -1,41 +1,106 @@
 //! Turns the finished module into a shared object.
+//!
+//! After one pass over the whole module, its functions are shared out among threads. Each thread
+//! has its own LLVM context, runs O3 on its share and generates an object.
 
-use crate::llvm::{Machine, Module};
-use anyhow::{Context, Result, ensure};
+use crate::llvm::{Function, Machine, Module};
+use anyhow::{Context, Result, anyhow, ensure};
 use object::{Object, ObjectSection};
+use std::collections::{HashMap, HashSet};
 use std::process::Command;
-use std::time::Instant;
 
 /// For a return address, and for the red zone and realignment that a frame's size leaves out.
 const FRAME_OVERHEAD: u64 = 256;
+/// What passes can learn across calls, while every callee is still in view.
+const ACROSS_CALLS: &str = "globaldce,ipsccp,globalopt,deadargelim,cgscc(function-attrs)";
+/// A thread is worth starting for this many instructions.
+const SHARE: usize = 1000;
+const MAX_THREADS: usize = 8;
 
-pub(crate) fn optimise(machine: &Machine, module: Module) -> Result<()> {
-    let started = Instant::now();
-    machine.run_on_module(module, "globaldce")?;
-    module.verify()?;
-    let size = || module.functions().map(|function| function.size()).sum::<usize>();
-    let before = size();
-    machine.run_on_module(module, "default<O3>")?;
-    log::info!("O3 took {before} instructions to {} in {:?}", size(), started.elapsed());
-    module.verify()
+pub(crate) struct Emitted {
+    pub shared_object: Vec<u8>,
+    /// The total size of all frames.
+    pub stack: u64,
+    /// The final IR of each function, by name, if it was asked for.
+    pub listings: HashMap<String, String>,
 }
 
-/// Returns the shared object and the total size of its frames.
-pub(crate) fn link(machine: &Machine, module: Module) -> Result<(Vec<u8>, u64)> {
-    let started = Instant::now();
-    let object = machine.emit_object(module)?;
-    log::info!("generating code took {:?}", started.elapsed());
+pub(crate) fn prepare(machine: &Machine, module: Module) -> Result<()> {
+    machine.run_on_module(module, "globaldce")?;
+    module.verify()?;
+    machine.run_on_module(module, ACROSS_CALLS)
+}
+
+pub(crate) fn emit(module: Module, wants_listings: bool) -> Result<Emitted> {
+    let shares = share_out(module);
+    module.hide_locals();
+    let bitcode = module.bitcode();
+    let parts: Result<Vec<_>> = std::thread::scope(|scope| {
+        let start = |(index, share)| {
+            let (bitcode, thread) = (&bitcode, std::thread::Builder::new());
+            let work = move || compile(bitcode, share, index == 0, wants_listings);
+            thread.stack_size(crate::server::STACK).spawn_scoped(scope, work)
+        };
+        let threads: Vec<_> = shares.iter().enumerate().map(start).collect();
+        let finish = |thread: std::io::Result<std::thread::ScopedJoinHandle<_>>| {
+            thread?.join().unwrap_or_else(|_| Err(anyhow!("the code generator panicked")))
+        };
+        threads.into_iter().map(finish).collect()
+    });
+    let (objects, listings): (Vec<_>, Vec<_>) = parts?.into_iter().unzip();
+    let frames = objects.iter().map(|object| total_frames(object)).sum::<Result<u64>>()?;
+    Ok(Emitted {
+        shared_object: link(&objects)?,
+        stack: frames.next_multiple_of(4096),
+        listings: listings.into_iter().flatten().collect(),
+    })
+}
+
+/// The names of each thread's functions.
+fn share_out(module: Module) -> Vec<HashSet<String>> {
+    let defined = module.functions().filter(|function| !function.is_declaration());
+    let mut sizes: Vec<_> = defined.map(|function| (function.size(), function.name())).collect();
+    sizes.sort();
+    let total: usize = sizes.iter().map(|(size, _)| size).sum();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let count = (total / SHARE).min(cores).min(sizes.len()).clamp(1, MAX_THREADS);
+    log::info!("compiling {total} instructions on {count} threads");
+    let mut shares = vec![(0, HashSet::new()); count];
+    for (size, name) in sizes.into_iter().rev() {
+        shares.sort_by_key(|share| share.0);
+        shares[0].0 += size;
+        shares[0].1.insert(name);
+    }
+    shares.into_iter().map(|(_, names)| names).collect()
+}
+
+type Part = (Vec<u8>, Vec<(String, String)>);
+
+fn compile(bitcode: &[u8], share: &HashSet<String>, is_first: bool, lists: bool) -> Result<Part> {
+    let machine = Machine::host()?;
+    let module = Module::load_lazily(bitcode).context("LLVM cannot read its own bitcode")?;
+    ensure!(module.keep_only(|f| share.contains(&f.name()), is_first), "LLVM lost a function");
+    machine.run_on_module(module, "default<O3>")?;
+    module.verify()?;
+    let listed = module.functions().filter(|function| lists && !function.is_declaration());
+    let listings = listed.map(|function: Function| (function.name(), function.print())).collect();
+    Ok((machine.emit_object(module)?, listings))
+}
+
+fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir().or_else(|_| tempfile::tempdir_in("/dev/shm"));
     let folder = folder.context("cannot make a temporary folder")?;
-    std::fs::write(folder.path().join("code.o"), &object).context("cannot write the object")?;
-    let output = Command::new("ld.lld-19")
-        .current_dir(&folder)
-        .args(["-shared", "--eh-frame-hdr", "-z", "now", "-z", "noexecstack", "--threads=1"])
-        .args(["code.o", "-o", "code.so"])
-        .output()
-        .context("cannot run ld.lld-19; install Debian's lld-19")?;
+    let mut linker = Command::new("ld.lld-19");
+    linker.args(["-shared", "--eh-frame-hdr", "-z", "now", "-z", "noexecstack", "--threads=1"]);
+    for (index, object) in objects.iter().enumerate() {
+        let name = format!("{index}.o");
+        std::fs::write(folder.path().join(&name), object).context("cannot write an object")?;
+        linker.arg(name);
+    }
+    let output = linker.current_dir(&folder).args(["-o", "code.so"]).output();
+    let output = output.context("cannot run ld.lld-19; install Debian's lld-19")?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok((std::fs::read(folder.path().join("code.so"))?, total_frames(&object)?))
+    Ok(std::fs::read(folder.path().join("code.so"))?)
 }
 
 /// Each record of `.stack_sizes` is a function's address and its frame size in LEB128.
@@ -51,5 +116,5 @@ fn total_frames(object: &[u8]) -> Result<u64> {
             records = &rest[length..];
         }
     }
-    Ok(total.next_multiple_of(4096))
+    Ok(total)
 }

@@ -1,6 +1,7 @@
 //! One job from end to end: a snapshot in, a shared object and its manifest out.
 
 use crate::layout::{self, LiveWatch};
+use crate::listing::Listing;
 use crate::llvm::{Function, Machine};
 use crate::passes::{Workshop, watch};
 use crate::reason::Reason;
@@ -157,30 +158,31 @@ fn finish(
         );
     }
 
-    let mut listings = Vec::new();
-    for (index, process) in job.snapshot.design.processes.iter().enumerate() {
-        if let (Some(_), Ok(entry)) = (&job.emit_ir, &entries[index]) {
+    let mut originals = Vec::new();
+    for (process, entry) in job.snapshot.design.processes.iter().zip(entries) {
+        if let (Some(_), Ok(entry)) = (&job.emit_ir, entry) {
             let before = specialiser.templates.get(&mut specialiser.shop, process.entry);
-            listings.push((
-                &*process.name,
-                before.map(|f| f.print()).unwrap_or_default(),
-                entry.function,
-            ));
+            originals.push((process, before.map(Function::print).unwrap_or_default(), entry));
         }
     }
     let mut slots = [world.slots(), specialiser.shop.importer.slots()].concat();
-    emit::optimise(machine, world.module)?;
-    if let Some(folder) = &job.emit_ir {
-        manifest.warnings.extend(listing::save(folder, &listings).err().map(|e| format!("{e:#}")));
-    }
+    emit::prepare(machine, world.module)?;
     slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
     slots.sort();
     manifest.layout = layout::describe(world, &slots, watches)?;
     if roots.is_empty() {
         return Ok((manifest, Vec::new()));
     }
-    let (object, stack_growth) = emit::link(machine, world.module)?;
-    Ok((Manifest { stack_growth, ..manifest }, object))
+    let emitted = emit::emit(world.module, job.emit_ir.is_some())?;
+    if let Some(folder) = &job.emit_ir {
+        let listings = originals.into_iter().map(|(process, before, entry)| {
+            let functions = reachable(&[entry.function]).into_iter().map(Function::name).collect();
+            Listing { process: &process.name, before, functions }
+        });
+        let saved = listing::save(folder, &listings.collect::<Vec<_>>(), &emitted.listings);
+        manifest.warnings.extend(saved.err().map(|error| format!("{error:#}")));
+    }
+    Ok((Manifest { stack_growth: emitted.stack, ..manifest }, emitted.shared_object))
 }
 
 fn describe_watches(

@@ -1,22 +1,31 @@
 //! Saves each process's IR, for `tweto run --emit-ir`.
 
-use crate::job::reachable;
-use crate::llvm::Function;
 use anyhow::{Context, Result};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 const LONGEST_NAME: usize = 200;
 
-/// Each listing is a process's name, its IR before, and its entry now.
-pub(crate) fn save(folder: &Path, listings: &[(&str, String, Function)]) -> Result<()> {
+pub(crate) struct Listing<'l> {
+    pub process: &'l str,
+    pub before: String,
+    /// The names of its entry and of the functions that this calls.
+    pub functions: Vec<String>,
+}
+
+/// `after` has the IR of each function, by name.
+pub(crate) fn save(
+    folder: &Path,
+    listings: &[Listing],
+    after: &HashMap<String, String>,
+) -> Result<()> {
     let mut taken = HashSet::new();
-    for (index, (name, before, entry)) in listings.iter().enumerate() {
-        let mut name = file_name(name);
+    for (index, Listing { process, before, functions }) in listings.iter().enumerate() {
+        let mut name = file_name(process);
         if !taken.insert(name.clone()) {
             name = format!("{name}~{index}");
         }
-        let after: Vec<_> = reachable(&[*entry]).into_iter().map(Function::print).collect();
+        let after: Vec<_> = functions.iter().filter_map(|name| after.get(name).cloned()).collect();
         for (stage, text) in [("before", before), ("after", &after.join("\n"))] {
             let path = folder.join(format!("{name}.{stage}.ll"));
             std::fs::write(&path, text)

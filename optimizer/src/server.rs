@@ -12,7 +12,7 @@ use tweto_protocol::{Address, Span};
 
 const PAGE: u64 = 4096;
 /// Specialisation and some of LLVM's passes recurse.
-const STACK: usize = 256 << 20;
+pub(crate) const STACK: usize = 256 << 20;
 
 /// `adjust` sees each manifest before it is sent. Tests use it to take the checks away.
 pub fn serve(adjust: fn(&mut Manifest)) -> ExitCode {

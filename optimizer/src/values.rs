@@ -92,6 +92,11 @@ impl<'e> Evaluator<'e> {
         self.assumed.insert(value, word);
     }
 
+    pub fn forget(&mut self, value: Value) {
+        self.assumed.remove(&value);
+        self.known.remove(&value);
+    }
+
     pub fn assuming(mut self, value: Value, word: Word) -> Self {
         self.assume(value, word);
         self
@@ -195,6 +200,9 @@ impl<'e> Evaluator<'e> {
             },
             LLVMFreeze => operand(0),
             LLVMPtrToInt | LLVMIntToPtr if from()? == width => operand(0),
+            LLVMZExt if from()? == 1 && !operand(0).exact => {
+                Set::new([0, 1].map(Word::number), true)
+            }
             LLVMTrunc | LLVMZExt => numeric(&|bits| bits),
             LLVMSExt => from().map(|from| numeric(&|bits| signed(bits, from) as u64))?,
             LLVMICmp => {

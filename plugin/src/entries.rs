@@ -101,7 +101,8 @@ pub(crate) fn key(snapshot: &Snapshot, memory: &dyn Memory) -> u128 {
             move |start| Span { start: Address(start), end: span.end.min(Address(start + PIECE)) };
         starts.filter_map(move |start| memory.bytes(piece(start)))
     };
-    for image in &snapshot.images {
+    // The host's kernel supplies the vDSO, and it is only ever called.
+    for image in snapshot.images.iter().filter(|image| !image.path.starts_with("linux-vdso")) {
         image.build_id.hash(&mut hasher);
         for &code in image.code.iter().filter(|_| image.build_id.is_empty()) {
             pieces(code).for_each(|bytes| bytes.hash(&mut hasher));

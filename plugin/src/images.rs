@@ -42,10 +42,6 @@ impl Program {
             let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
             (headers, CStr::from_ptr(info.dlpi_name).to_string_lossy())
         };
-        // The host's kernel supplies this one, and no model calls it directly.
-        if name.starts_with("linux-vdso") {
-            return;
-        }
         let span = |h: &libc::Elf64_Phdr| Span::new(Address(info.dlpi_addr) + h.p_vaddr, h.p_memsz);
         let loaded = || headers.iter().filter(|h| h.p_type == libc::PT_LOAD);
         let start = loaded().map(|h| span(h).start.0).min().unwrap_or(0);

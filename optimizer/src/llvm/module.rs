@@ -86,11 +86,26 @@ impl Module {
         unsafe { LLVMStoreSizeOfType(LLVMGetModuleDataLayout(self.0), ty.0) }
     }
 
+    pub fn bitcode(self) -> Vec<u8> {
+        take_buffer(unsafe { llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.0) })
+    }
+
+    /// Lets other objects of the same library use what is internal.
+    pub fn hide_locals(self) {
+        unsafe { shim::tweto_hide_locals(self.0) }
+    }
+
+    /// Reads a lazily loaded module, but only declares the functions that are not `wanted`, and the
+    /// variables unless `with_variables`.
+    pub fn keep_only(self, wanted: impl Fn(Function) -> bool, with_variables: bool) -> bool {
+        let others: Vec<_> = self.functions().filter(|&f| !wanted(f)).map(|f| f.0).collect();
+        unsafe { shim::tweto_declare_only(self.0, others.as_ptr(), others.len(), with_variables) }
+    }
+
     pub fn verify(self) -> Result<()> {
         let (action, mut text) = (LLVMVerifierFailureAction::LLVMReturnStatusAction, null_mut());
         let is_valid = unsafe { LLVMVerifyModule(self.0, action, &mut text) } == 0;
         let text = message(text);
-        log::debug!("{text}");
         ensure!(is_valid, "it made invalid code: {}", text.lines().next().unwrap_or_default());
         Ok(())
     }
@@ -177,10 +192,16 @@ impl Machine {
             {
                 bail!("LLVM could not generate code: {}", message(error));
             }
-            let start = LLVMGetBufferStart(buffer).cast();
-            let object = std::slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
-            LLVMDisposeMemoryBuffer(buffer);
-            Ok(object)
         }
+        Ok(take_buffer(buffer))
+    }
+}
+
+fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    unsafe {
+        let start = LLVMGetBufferStart(buffer).cast();
+        let bytes = std::slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
     }
 }

@@ -33,6 +33,13 @@ unsafe extern "C" {
         pairs: *const LLVMValueRef,
         count: usize,
     );
+    pub fn tweto_hide_locals(module: LLVMModuleRef);
+    pub fn tweto_declare_only(
+        module: LLVMModuleRef,
+        functions: *const LLVMValueRef,
+        count: usize,
+        keeps_variables: bool,
+    ) -> bool;
     pub fn tweto_copy_signature(to: LLVMValueRef, from: LLVMValueRef);
     pub fn tweto_set_callee(call: LLVMValueRef, callee: LLVMValueRef);
     pub fn tweto_change_to_call(call: LLVMValueRef) -> LLVMValueRef;

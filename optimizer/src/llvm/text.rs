@@ -1,7 +1,6 @@
 //! What the file tests need in order to treat a `.ll` file as a program in memory.
 
 use super::{Module, Value, context, message};
-use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
 use llvm_sys::ir_reader::LLVMParseIRInContext;
 use std::ffi::CStr;
@@ -23,14 +22,6 @@ impl Module {
                 0 => Ok(Module(module)),
                 _ => Err(message(error)),
             }
-        }
-    }
-
-    pub fn bitcode(self) -> Vec<u8> {
-        unsafe {
-            let buffer = LLVMWriteBitcodeToMemoryBuffer(self.0);
-            let start = LLVMGetBufferStart(buffer).cast();
-            std::slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec()
         }
     }
 }

@@ -63,6 +63,8 @@ pub(crate) fn run(shop: &mut Workshop, function: Function, deferred: &Deferred) 
             });
             if is_worthwhile(&uses, flow, warm) {
                 transform(shop, object, size, &uses);
+                shop.run(function, "sroa");
+                slice_leftovers(function);
                 shop.simplify(function);
                 count += 1;
                 continue 'search;
@@ -210,6 +212,21 @@ fn is_worthwhile(uses: &Uses, flow: &Flow, warm: &HashSet<Block>) -> bool {
         }
     }
     !seen.is_empty() && uses.escapes.iter().all(|escape| !warm.contains(&escape.block()))
+}
+
+/// SROA leaves a long run of bytes in memory if it is only ever cleared and copied, as a payload's
+/// unused fields are. An unused load of each word makes it split the run.
+fn slice_leftovers(function: Function) {
+    let is_bulk = |user: Value| user.is_memory_intrinsic() || user.calls_intrinsic("llvm.lifetime");
+    for local in function.entry().instructions().collect::<Vec<_>>() {
+        let size = local.static_size(function.module()).unwrap_or(0);
+        if size <= budget::DISSOLVED_OBJECT && local.users().into_iter().all(is_bulk) {
+            let builder = Builder::before(function.entry().terminator());
+            for word in 0..size / 8 {
+                builder.load(Type::pointer(), builder.offset(local, 8 * word as i64));
+            }
+        }
+    }
 }
 
 fn transform(shop: &mut Workshop, object: Value, size: u64, uses: &Uses) {

@@ -18,7 +18,7 @@ mod split;
 mod stores;
 mod unroll;
 
-use super::{Workshop, fold};
+use super::{SIMPLIFY, Workshop, fold};
 use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Block, Function, Opcode, Type, Value};
@@ -28,6 +28,9 @@ use effects::Markers;
 use region::Plan;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use tweto_protocol::{Span, Spans};
+
+/// Most rounds need only this, which is several times cheaper than `SIMPLIFY`.
+const TIDY: &str = "sroa,instsimplify,simplifycfg";
 
 pub(crate) type Words = BTreeMap<Span, Word>;
 
@@ -110,8 +113,9 @@ impl Watcher<'_, '_> {
         let (world, facts) = (self.shop.world, self.facts[&function].clone());
         let mut words = Words::new();
         let mut room = budget::WATCHED_GROWTH;
+        let mut is_simplified = false;
         for _ in 0..budget::WATCH_ROUNDS {
-            self.shop.simplify(function);
+            self.shop.run(function, if is_simplified { SIMPLIFY } else { TIDY });
             stores::note_constant_writes(world, function, &mut self.written);
             let flow = Flow::of(function);
             let watched = self.markers.watched_instructions(&flow);
@@ -133,11 +137,11 @@ impl Watcher<'_, '_> {
             let changed = folded.values > 0
                 || split::run(function, &undecided, &mut room)
                 || unroll::run(world, function, &facts, &watched, &self.written, &mut room);
-            if !changed {
+            if !changed && is_simplified {
                 break;
             }
+            is_simplified = !changed;
         }
-        self.shop.simplify(function);
         for call in function.calls().into_iter().filter(|&call| region::wants_variant(call)) {
             let (variant, needed) = self.variant(call.called_function().expect("a direct call"));
             call.set_callee(variant);

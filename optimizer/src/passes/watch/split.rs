@@ -5,7 +5,7 @@
 
 use crate::budget;
 use crate::flow::Flow;
-use crate::llvm::{Block, Builder, Function, Opcode, Value};
+use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
 use crate::values::Evaluator;
 use std::collections::HashSet;
 
@@ -37,7 +37,7 @@ pub(super) fn run(function: Function, undecided: &[(Value, Value)], room: &mut u
     let flow = Flow::of(function);
     let (mut taken, mut jobs) = (HashSet::new(), Vec::new());
     for (choice, users) in choices {
-        let blocks = between(&flow, choice.block(), &users);
+        let blocks = between(&flow, choice, &users);
         let ways = if choice.is(Opcode::LLVMPHI) { choice.incoming().len() } else { 2 };
         let size = blocks.iter().flat_map(|block| block.instructions()).count();
         let touched: Vec<_> =
@@ -53,8 +53,8 @@ pub(super) fn run(function: Function, undecided: &[(Value, Value)], room: &mut u
     }
     let changed = !jobs.is_empty();
     for (choice, mut blocks) in jobs {
-        if choice.is(Opcode::LLVMSelect) {
-            blocks[0] = select_to_branch(choice);
+        if !choice.is(Opcode::LLVMPHI) {
+            blocks[0] = branch_on_condition(choice);
         }
         let mut sources = blocks[0].predecessors();
         sources.pop();
@@ -67,21 +67,26 @@ pub(super) fn run(function: Function, undecided: &[(Value, Value)], room: &mut u
     changed
 }
 
-/// The phi or select that makes `value` vary.
+/// Whether `instruction` gives one of two values, by its first operand.
+pub(super) fn chooses_by_condition(instruction: Value) -> bool {
+    (instruction.is(Opcode::LLVMSelect) || instruction.is(Opcode::LLVMZExt))
+        && instruction.operand(0).ty() == Type::int(1)
+}
+
+/// The phi or two-way choice that makes `value` vary.
 fn choice_behind(value: Value) -> Option<Value> {
     if !value.is_instruction() {
         None
-    } else if value.is(Opcode::LLVMPHI) {
+    } else if value.is(Opcode::LLVMPHI) || chooses_by_condition(value) {
         Some(value)
-    } else if value.is(Opcode::LLVMSelect) {
-        Some(value).filter(|select| !select.operand(0).ty().is_vector())
     } else {
         value.operands().find_map(choice_behind)
     }
 }
 
-/// The blocks on the way from `first` to `users`, or none if they cannot simply be copied.
-fn between(flow: &Flow, first: Block, users: &[Value]) -> Vec<Block> {
+/// The blocks on the way from `choice` to `users`, or none if they cannot simply be copied.
+fn between(flow: &Flow, choice: Value, users: &[Value]) -> Vec<Block> {
+    let first = choice.block();
     let mut members = HashSet::from([first]);
     let mut pending: Vec<_> = users.iter().map(|user| user.block()).collect();
     while let Some(block) = pending.pop() {
@@ -89,36 +94,32 @@ fn between(flow: &Flow, first: Block, users: &[Value]) -> Vec<Block> {
             pending.extend(flow.predecessors(block));
         }
     }
-    let is_awkward = |&block: &Block| {
-        block.is_landing_pad()
-            || block.terminator().is(Opcode::LLVMInvoke)
-            || block == first && flow.predecessors(block).any(|from| flow.is_back_edge(from, block))
-    };
-    if members.iter().any(is_awkward) || first == flow.order[0] {
+    let is_awkward =
+        |block: &Block| block.is_landing_pad() || block.terminator().is(Opcode::LLVMInvoke);
+    let is_loop_variable =
+        choice.is(Opcode::LLVMPHI) && flow.predecessors(first).any(|b| flow.is_back_edge(b, first));
+    if members.iter().any(is_awkward) || is_loop_variable || first == flow.order[0] {
         return Vec::new();
     }
     flow.order.iter().copied().filter(|block| members.contains(block)).collect()
 }
 
-/// Makes a branch of the select's condition, which then has a constant value on each side. Returns
+/// Makes a branch of the choice's condition, which then has a constant value on each side. Returns
 /// the block where the sides meet.
-fn select_to_branch(select: Value) -> Block {
-    let (head, condition) = (select.block(), select.operand(0));
-    let rest = select.split_before();
+fn branch_on_condition(choice: Value) -> Block {
+    let (head, condition) = (choice.block(), choice.operand(0));
+    let rest = choice.split_before();
     let sides = [(); 2].map(|()| head.function().add_block());
     head.terminator().erase();
     let builder = Builder::at_end(head);
     // A select may be given poison, and a branch may not.
     builder.branch(builder.freeze(condition), sides[0], sides[1]);
-    let known = Builder::before(select).phi(condition.ty());
+    let known = Builder::before(choice).phi(condition.ty());
     for (side, bit) in sides.into_iter().zip([1, 0]) {
         Builder::at_end(side).jump(rest);
         known.add_incoming(condition.ty().constant(bit), side);
     }
-    for user in rest.instructions().filter(|i| i.is(Opcode::LLVMSelect)) {
-        if user.operand(0) == condition {
-            user.set_operand(0, known);
-        }
-    }
+    let choices = rest.instructions().filter(|&i| chooses_by_condition(i));
+    choices.filter(|i| i.operand(0) == condition).for_each(|i| i.set_operand(0, known));
     rest
 }

@@ -34,12 +34,10 @@ pub(super) fn run(
     let loops = Loop::all(&flow);
     let (mut taken, mut jobs) = (HashSet::new(), Vec::new());
     for search in &loops {
-        let is_innermost = loops.iter().filter(|other| search.contains(other.header)).count() == 1;
         let is_simple =
             |b: &Block| b.terminator().is(Opcode::LLVMBr) && watched.contains(&b.start());
         let touched = || search.blocks.iter().flat_map(|block| block.successors());
-        if !is_innermost
-            || search.size() > budget::SEARCH_LOOP
+        if search.size() > budget::SEARCH_LOOP
             || !search.blocks.iter().all(is_simple)
             || touched().any(|block| taken.contains(&block))
         {
@@ -116,14 +114,16 @@ impl<'e> Explorer<'e> {
         let (mut pending, mut ways) = (vec![(start, self.search.header.start())], Vec::new());
         for _ in 0..budget::SEARCH_STEPS {
             let Some((mut evaluator, at)) = pending.pop() else { return Some(ways) };
-            let is_select = at.is(Opcode::LLVMSelect) && at.ty().scalar_bits().is_some();
-            let condition = if is_select { Some(at.operand(0)) } else { at.condition() };
+            let is_choice =
+                super::split::chooses_by_condition(at) && at.ty().scalar_bits().is_some();
+            let condition = if is_choice { Some(at.operand(0)) } else { at.condition() };
             let outcome = condition.map(|condition| evaluator.get(condition).single());
             if let (Some(condition), Some(None)) = (condition, outcome) {
                 for bit in [0, 1] {
                     pending.push((evaluator.clone().assuming(condition, Word::number(bit)), at));
                 }
             } else if let Some(next) = at.next() {
+                evaluator.forget(at);
                 if !at.is(Opcode::LLVMLoad) || self.can_fold(at, &evaluator) {
                     evaluator.step(at);
                 }
@@ -134,8 +134,10 @@ impl<'e> Explorer<'e> {
                 if next == self.search.header {
                     ways.push((evaluator, at.block()));
                 } else if self.search.contains(next) {
-                    for phi in next.instructions().filter(|i| i.is(Opcode::LLVMPHI)) {
-                        let word = evaluator.get(along(phi, at.block())).single();
+                    let phis = next.instructions().filter(|i| i.is(Opcode::LLVMPHI));
+                    let value = |phi| (phi, evaluator.get(along(phi, at.block())).single());
+                    for (phi, word) in phis.map(value).collect::<Vec<_>>() {
+                        evaluator.forget(phi);
                         word.into_iter().for_each(|word| evaluator.assume(phi, word));
                     }
                     pending.push((evaluator, next.start()));
