@@ -16,6 +16,7 @@ struct Window {
 class ArrayDecoder {
 public:
     void add(Window window) { windows.at(count++) = window; }
+    Window& at(unsigned index) { return windows[index]; }
     Window* find(uint64_t address) {
         for (unsigned i = 0; i < count; ++i)
             if (windows[i].contains(address)) return &windows[i];
@@ -30,6 +31,7 @@ private:
 template <class Container> class SequenceDecoder {
 public:
     void add(Window window) { windows.push_back(window); }
+    Window& at(unsigned index) { return *std::next(windows.begin(), index); }
     Window* find(uint64_t address) {
         auto found = std::find_if(windows.begin(), windows.end(),
                                   [=](const Window& window) { return window.contains(address); });
@@ -46,6 +48,7 @@ using ListDecoder = SequenceDecoder<std::list<Window>>;
 class MapDecoder {
 public:
     void add(Window window) { windows.emplace(window.base, window); }
+    Window& at(unsigned index) { return std::next(windows.begin(), index)->second; }
     Window* find(uint64_t address) {
         auto after = windows.upper_bound(address);
         if (after == windows.begin()) return nullptr;

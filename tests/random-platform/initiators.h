@@ -1,5 +1,6 @@
 // The kinds of process that send traffic: threads, spawned threads and methods.
 #pragma once
+#include "changes.h"
 #include "sockets.h"
 #include "timings.h"
 #include "traffic.h"
@@ -12,6 +13,7 @@ protected:
     template <class Stream, class Timing>
     void send(Stream& traffic, Timing& timing, unsigned count) {
         for (unsigned i = 0; i < count; ++i) {
+            offer_moment(Place::Initiator);
             sc_time delay = timing.offset();
             traffic.next([&](Payload& p) { out[0]->b_transport(p, delay); });
             traffic.results.add(delay.value());
@@ -74,6 +76,7 @@ public:
 private:
     void step() {
         if (remaining-- == 0) return traffic.results.print(this->name());
+        offer_moment(Place::Initiator);
         traffic.next([&](Payload& p) { traffic.results.add(this->out[0]->transport_dbg(p)); });
         sc_core::next_trigger(remaining % 4 * 5, SC_NS);
     }

@@ -9,9 +9,25 @@ inline void set_quantum(unsigned ns) {
     tlm::tlm_global_quantum::instance().set(sc_time(ns, SC_NS));
 }
 
-template <class Platform> int simulate() {
+// Changes settings while the initiators wait.
+struct Meddler : sc_module {
+    SC_CTOR(Meddler) { SC_THREAD(run); }
+    void run() {
+        do {
+            wait(3, SC_US);
+            offer_moment(Place::OtherProcess);
+        } while (sc_pending_activity());
+    }
+};
+
+template <class Platform> int simulate(unsigned seed) {
+    seed_changes(seed);
     Platform platform("platform");
-    sc_start();
+    Meddler meddler("meddler");
+    do {
+        sc_start(7, SC_US);
+        offer_moment(Place::Main);
+    } while (sc_pending_activity());
     sc_stop(); // Routers and targets print in `end_of_simulation`.
     process_order.print("process order");
     return 0;

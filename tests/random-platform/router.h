@@ -1,17 +1,17 @@
 // Forwards each transaction to the window that holds its address. With a remap period, it now and
 // then points the window in use at the next port.
 #pragma once
+#include "changes.h"
 #include "decoders.h"
 #include "digest.h"
 #include "payloads.h"
 #include "sockets.h"
 
-template <template <class> class Input, class Output, class Decoder>
+template <template <class> class Input, class Output, class Decoder, unsigned remap_period>
 class Router : public sc_module {
 public:
-    Router(sc_module_name, unsigned inputs, unsigned outputs, unsigned latency_ns,
-           unsigned remap_period)
-        : in(this, inputs), out(outputs), latency(latency_ns, SC_NS), remap_period(remap_period) {}
+    Router(sc_module_name, unsigned inputs, unsigned outputs, unsigned latency_ns)
+        : in(this, inputs), out(outputs), latency(latency_ns, SC_NS) {}
     auto& input(unsigned index) { return in[index]; }
     template <class Peer> void map(uint64_t base, uint64_t size, Peer& peer) {
         decoder.add({base, size, ports++});
@@ -22,7 +22,8 @@ public:
         const uint64_t address = p.get_address();
         Window* window = decoder.find(address);
         if (!window) return p.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
-        if (remap_period && ++routed % remap_period == 0) window->port = (window->port + 1) % ports;
+        if constexpr (remap_period != 0)
+            if (++routed % remap_period == 0) window->port = (window->port + 1) % ports;
         Trail::mark(p, window->port);
         delay += latency;
         p.set_address(address - window->base);
@@ -45,12 +46,28 @@ public:
     }
 
 private:
+    void end_of_elaboration() override {
+        add_knob([this](unsigned n) { return assignment(window(n).port, n / 64 % ports); });
+        add_knob([this](unsigned n) { return assignment(window(n).size, window(n).size / 2); });
+        add_knob([this](unsigned n) { return assignment(window(n).base, window(n).base + 16); });
+        add_knob([this](unsigned n) {
+            spare_latency = sc_time(n % 9, SC_NS);
+            return exchange_of(latency, spare_latency);
+        });
+        // The map moves to new memory, and the next move frees what it leaves behind.
+        add_knob([this](unsigned n) {
+            spare_decoder = Decoder(decoder);
+            spare_decoder.at(n % ports).port = n / 64 % ports;
+            return exchange_of(decoder, spare_decoder);
+        });
+    }
+    Window& window(unsigned n) { return decoder.at(n % ports); }
     void end_of_simulation() override { tags.print(name()); }
 
     Input<Router> in;
     Output out;
-    Decoder decoder;
-    sc_time latency;
-    unsigned remap_period, ports = 0, routed = 0;
+    Decoder decoder, spare_decoder;
+    sc_time latency, spare_latency;
+    unsigned ports = 0, routed = 0;
     Digest tags;
 };

@@ -9,12 +9,12 @@ struct WaitEachTime {
     void advance(const sc_time& delay) { wait(delay); }
 };
 
-class WaitInBatches {
+template <unsigned batch> class WaitInBatches {
 public:
     sc_time offset() const { return pending; }
     void advance(const sc_time& delay) {
         pending = delay;
-        if (++count % 64 == 0) wait(std::exchange(pending, SC_ZERO_TIME));
+        if (++count % batch == 0) wait(std::exchange(pending, SC_ZERO_TIME));
     }
 
 private:

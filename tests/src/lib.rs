@@ -6,6 +6,7 @@
 //! | `TWETO_TEST_FLAGS` | Compiler flags that replace `-O2` |
 //! | `TWETO_TEST_SEEDS` | The random platforms to test: `a..b`, or one seed |
 
+pub mod cached_platform;
 mod compiler;
 mod equivalence;
 mod paths;

@@ -124,6 +124,25 @@ impl Outcome {
     pub fn optimized(&self, kind: &str) -> u64 {
         self.report[kind]["optimized"].as_u64().unwrap_or(0)
     }
+
+    /// The report's lines about watched code; none without a report.
+    pub fn watches(&self) -> &[Value] {
+        self.report["watch"]["list"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether `process` entered watched code, and was also turned away from it by a changed word.
+    pub fn watched_a_change(&self, process: &Value) -> bool {
+        self.watches().iter().any(|watch| {
+            let counts = ["words", "passed_checks", "failed_checks"].map(|n| watch[n].as_u64());
+            watch["processes"].as_array().is_some_and(|names| names.contains(process))
+                && counts.iter().all(|&count| count > Some(0))
+        })
+    }
+
+    /// The name of each process in the report.
+    pub fn processes(&self) -> impl Iterator<Item = &Value> {
+        self.report["process_list"].as_array().into_iter().flatten().map(|line| &line["name"])
+    }
 }
 
 fn read_text(mut file: File) -> Result<String> {

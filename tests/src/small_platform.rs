@@ -14,9 +14,13 @@ static OBJECT: LazyLock<Vec<u8>> = LazyLock::new(|| {
 });
 
 pub fn compile(compiler: &Path, flags: &[&str], object: &Path) -> Result<()> {
+    compile_fixture("small-platform/main.cpp", compiler, flags, object)
+}
+
+pub fn compile_fixture(source: &str, compiler: &Path, flags: &[&str], object: &Path) -> Result<()> {
     let mut command = Command::new(compiler);
     command.args(["-std=c++17", "-O2", "-Wall", "-Wextra", "-Werror", "-c"]).args(flags);
-    command.args(systemc_flags("--cflags")?).arg(fixture("small-platform/main.cpp"));
+    command.args(systemc_flags("--cflags")?).arg(fixture(source));
     succeed(command.arg("-o").arg(object))
 }
 

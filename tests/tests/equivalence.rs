@@ -1,9 +1,11 @@
 //! One test for each folder of `equivalence/`. Adding a case takes no Rust.
+//!
+//! In a case named `watched-*`, every process must also pass a check and fail one.
 
 use std::fs;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use tweto_tests::{Compiler, check_equivalence, fixture, with_scratch};
 
@@ -25,7 +27,13 @@ fn main() -> Result<ExitCode> {
 fn check(name: &str) -> Result<()> {
     with_scratch(name, |scratch| {
         let program = Compiler::under_test().build(&fixture("equivalence").join(name), scratch)?;
-        check_equivalence(&program)?;
+        let outcome = check_equivalence(&program)?;
+        if name.starts_with("watched-") {
+            let idle: Vec<_> =
+                outcome.processes().filter(|p| !outcome.watched_a_change(p)).collect();
+            let watch = &outcome.report["watch"];
+            ensure!(idle.is_empty(), "{idle:?} did not both pass and fail a check: {watch:#}");
+        }
         Ok(())
     })
 }

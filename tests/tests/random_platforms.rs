@@ -2,13 +2,16 @@
 
 use std::env;
 use std::ops::Range;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::{Arguments, Trial};
-use tweto_tests::{Compiler, check_equivalence, random_platform, with_scratch};
+use tweto_tests::{Outcome, Program, check_equivalence, random_platform, tool, with_scratch};
 
 const DEFAULT_SEEDS: Range<u64> = 0..6;
+/// The default seed that also shows that these tests reach the checks and fail without them.
+const WITNESS: u64 = 0;
 
 fn main() -> Result<ExitCode> {
     let seeds = match env::var("TWETO_TEST_SEEDS") {
@@ -18,7 +21,8 @@ fn main() -> Result<ExitCode> {
         Err(_) => DEFAULT_SEEDS,
     };
     let trials = seeds.map(|seed| {
-        Trial::test(format!("seed-{seed}"), move || {
+        let suffix = if seed == WITNESS { "-which-fails-without-checks" } else { "" };
+        Trial::test(format!("seed-{seed}{suffix}"), move || {
             check(seed).map_err(|error| format!("{error:#}").into())
         })
     });
@@ -35,9 +39,8 @@ fn parse_seeds(text: &str) -> Option<Range<u64>> {
 
 fn check(seed: u64) -> Result<()> {
     with_scratch(&format!("seed-{seed}"), |scratch| {
-        let case = scratch.join("source");
-        random_platform::write_case(seed, &case)?;
-        let outcome = check_equivalence(&Compiler::under_test().build(&case, scratch)?)?;
+        let program = random_platform::build(seed, scratch)?;
+        let outcome = check_equivalence(&program)?;
         ensure!(
             outcome.status.success(),
             "the platform ends with {} even natively:\n{}",
@@ -49,6 +52,23 @@ fn check(seed: u64) -> Result<()> {
             "no call site was optimised: {:#}",
             outcome.report
         );
+        if seed == WITNESS {
+            check_that_checks_matter(&program, &outcome, &scratch.join("unchecked-cache"))?;
+        }
         Ok(())
     })
+}
+
+fn check_that_checks_matter(program: &Program, checked: &Outcome, cache: &Path) -> Result<()> {
+    let watch = &checked.report["watch"];
+    ensure!(
+        watch["words"].as_u64() > Some(0)
+            && checked.processes().any(|process| checked.watched_a_change(process)),
+        "no process both passed and failed a check: {watch:#}"
+    );
+    let program = program.env("TWETO", "eager").env("TWETO_CACHE_DIR", cache);
+    let unchecked = program.env("TWETO_OPTIMIZER", tool("unchecked-optimizer")).run()?;
+    ensure!(unchecked.optimized("processes") > 0, "nothing ran unchecked: {}", unchecked.stderr);
+    ensure!(unchecked.stdout != checked.stdout, "the output is right even without checks");
+    Ok(())
 }

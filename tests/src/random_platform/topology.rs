@@ -14,6 +14,7 @@ const MAX_DEPTH: u32 = 2;
 const CROWD: RangeInclusive<u32> = 12..=20;
 /// Shared among all initiators, so every platform runs for about as long.
 const TRANSACTIONS: u32 = 60_000;
+const QUIET_TRANSACTIONS: u32 = 400_000;
 const PAGE: u32 = 0x40;
 
 /// The definitions of the class `Platform` and of the modules that it contains.
@@ -72,6 +73,7 @@ impl Generator {
         let mut platform = Module::new("Platform");
         let quantum = pick(&mut self.rng, &[0, 50, 1000, 100_000]);
         platform.add_statement(format!("set_quantum({quantum})"));
+        self.quiet_lane(&mut platform);
 
         let copies = if self.one_in(3) { self.rng.u32(CROWD) } else { self.rng.u32(1..=2) };
         let mut initiators = vec![self.initiator_class(); copies as usize];
@@ -95,6 +97,17 @@ impl Generator {
             platform.add_statement(format!("{cluster}out.bind({})", root.input(index)));
         }
         self.modules.push(platform);
+    }
+
+    /// Adds an initiator with a router and targets of its own, whose loop calls no native code for
+    /// long stretches and so runs watched. It comes first, where the planner favours its knobs.
+    fn quiet_lane(&mut self, parent: &mut Module) {
+        let (class, count) = (classes::quiet_target(&mut self.rng), self.rng.u32(2..=3));
+        let regions = self.targets_of(parent, &class, count);
+        let class = classes::quiet_router(&mut self.rng);
+        let router = self.router(parent, &class, 1, &regions);
+        let class = classes::quiet_initiator(&mut self.rng);
+        self.initiator(parent, &class, QUIET_TRANSACTIONS, router.size, &router.input(0));
     }
 
     /// Adds a router and everything below it to `parent`.
@@ -158,8 +171,7 @@ impl Generator {
         regions: &[Region],
     ) -> Router {
         let latency = self.rng.u32(0..4);
-        let remap_period = if self.one_in(4) { self.rng.u32(200..3000) } else { 0 };
-        let arguments = [inputs, regions.len() as u32, latency, remap_period];
+        let arguments = [inputs, regions.len() as u32, latency];
         let access = self.child(parent, class, &arguments);
         let mut base = 0;
         for Region { socket, size } in regions {
@@ -175,9 +187,13 @@ impl Generator {
     /// Adds `count` targets of one class, each with its own settings.
     fn targets(&mut self, parent: &mut Module, count: u32) -> Vec<Region> {
         let class = pick(&mut self.rng, &self.target_classes).clone();
+        self.targets_of(parent, &class, count)
+    }
+
+    fn targets_of(&mut self, parent: &mut Module, class: &str, count: u32) -> Vec<Region> {
         iter::repeat_with(|| {
             let (size, latency) = (PAGE * self.rng.u32(1..=8), self.rng.u32(0..20));
-            Region { socket: self.child(parent, &class, &[size, latency]) + "input()", size }
+            Region { socket: self.child(parent, class, &[size, latency]) + "input()", size }
         })
         .take(count as usize)
         .collect()
