@@ -8,16 +8,17 @@ use crate::measurement::Measurement;
 use crate::table::speedup;
 
 const INK: &str = "#747c87";
-const SERIES: [(&str, &str); 2] = [
+const SERIES: [(&str, &str); 3] = [
     ("clang -O3, LTO and PGO, with the kernel", "#c97b22"),
-    ("Tweto, compile time included", "#2f81f7"),
+    ("Tweto, first run", "#8bb8f8"),
+    ("Tweto, cached", "#2f81f7"),
 ];
 
 const WIDTH: f64 = 760.0;
 const PLOT_LEFT: f64 = 175.0;
 const PLOT_RIGHT: f64 = 700.0;
 const PLOT_TOP: f64 = 40.0;
-const ROW: f64 = 46.0;
+const ROW: f64 = 62.0;
 const BAR: f64 = 15.0;
 
 /// The powers of two at the ends of the plot.
@@ -41,7 +42,7 @@ impl Axis {
 }
 
 pub(crate) fn render(measurements: &[Measurement]) -> String {
-    let axis = Axis::covering(measurements.iter().flat_map(|row| [row.peer, row.tweto]));
+    let axis = Axis::covering(measurements.iter().flat_map(|row| [row.peer, row.cold, row.warm]));
     let bottom = PLOT_TOP + ROW * measurements.len() as f64;
     let height = bottom + 50.0;
     let title = "Speed-up over g++ -O2 (logarithmic scale)";
@@ -50,7 +51,7 @@ pub(crate) fn render(measurements: &[Measurement]) -> String {
          viewBox='0 0 {WIDTH} {height}' role='img' font-family='sans-serif' font-size='13' \
          fill='{INK}'>\n<title>{title}</title>\n"
     );
-    for ((label, colour), x) in SERIES.into_iter().zip([PLOT_LEFT, PLOT_LEFT + 310.0]) {
+    for ((label, colour), x) in SERIES.into_iter().zip([0.0, 290.0, 425.0].map(|x| PLOT_LEFT + x)) {
         svg += &rectangle(x, 12.0, 12.0, 12.0, colour);
         svg += &text(x + 18.0, 23.0, "start", label);
     }
@@ -69,8 +70,9 @@ pub(crate) fn render(measurements: &[Measurement]) -> String {
 
 fn bars(measurement: &Measurement, axis: &Axis, middle: f64) -> String {
     let mut svg = text(PLOT_LEFT - 12.0, middle + 4.0, "end", &measurement.workload);
-    let bars = [(measurement.peer, middle - BAR - 1.0), (measurement.tweto, middle + 1.0)];
-    for ((ratio, top), (_, colour)) in bars.into_iter().zip(SERIES) {
+    let bars = [measurement.peer, measurement.cold, measurement.warm];
+    let tops = [-1.0, 0.0, 1.0].map(|place| middle - BAR / 2.0 + place * (BAR + 2.0));
+    for ((ratio, top), (_, colour)) in bars.into_iter().zip(tops).zip(SERIES) {
         let (origin, tip) = (axis.x(1.0), axis.x(ratio));
         svg += &rectangle(origin.min(tip), top, (tip - origin).abs(), BAR, colour);
         svg += &text(origin.max(tip) + 6.0, top + BAR - 3.0, "start", &speedup(ratio));

@@ -16,12 +16,15 @@ pub(crate) struct Programs {
     pub(crate) fused: Option<PathBuf>,
 }
 
-/// Medians over all rounds. `peer`, `tweto` and `fused` are speed-ups over the baseline.
+/// Medians over all rounds. `peer`, `cold`, `warm` and `fused` are speed-ups over the baseline.
 pub(crate) struct Measurement {
     pub(crate) workload: String,
     pub(crate) baseline_seconds: f64,
     pub(crate) peer: f64,
-    pub(crate) tweto: f64,
+    /// Tweto's first run, which compiles.
+    pub(crate) cold: f64,
+    /// Its third, by which it has learnt what changes.
+    pub(crate) warm: f64,
     pub(crate) fused: Option<f64>,
     pub(crate) report: Report,
 }
@@ -42,7 +45,8 @@ pub(crate) fn measure(
         workload: workload.to_owned(),
         baseline_seconds: middle(|round| round.baseline_seconds),
         peer: middle(|round| round.peer),
-        tweto: middle(|round| round.tweto),
+        cold: middle(|round| round.cold),
+        warm: middle(|round| round.warm),
         fused: median(rounds.iter().filter_map(|round| round.fused)),
         report: Report {
             compile_seconds: middle(|round| round.report.compile_seconds),
@@ -54,7 +58,7 @@ pub(crate) fn measure(
 }
 
 fn round(workload: &str, programs: &Programs, scale: f64) -> Result<Measurement> {
-    // A new cache for each round makes Tweto pay for compiling every time.
+    // A new cache for each round makes Tweto's first run pay for compiling.
     let scratch = tempfile::tempdir()?;
     let (cache, report) = (scratch.path().join("cache"), scratch.path().join("report.json"));
     std::fs::create_dir(&cache)?;
@@ -70,13 +74,17 @@ fn round(workload: &str, programs: &Programs, scale: f64) -> Result<Measurement>
             .speedup_over(&baseline)
             .with_context(|| format!("cannot compare {} with g++", program.display()))
     };
+    let cold = speedup(&programs.tweto)?;
+    let compile = Report::read(&report)?;
+    speedup(&programs.tweto)?;
     Ok(Measurement {
         workload: workload.to_owned(),
         baseline_seconds: baseline.seconds,
         peer: speedup(&programs.peer)?,
-        tweto: speedup(&programs.tweto)?,
+        cold,
+        warm: speedup(&programs.tweto)?,
         fused: programs.fused.as_deref().map(speedup).transpose()?,
-        report: Report::read(&report)?,
+        report: compile,
     })
 }
 

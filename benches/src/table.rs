@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use crate::measurement::Measurement;
 
 const HEADER: &str = "\
-| Workload | g++ -O2 (s) | Peer | Tweto (compile time included) | Fused limit | Compile (s) \
+| Workload | g++ -O2 (s) | Peer | Tweto, first run | Tweto, cached | Fused limit | Compile (s) \
 | Optimiser peak (MB) | Call sites |
-|---|--:|--:|--:|--:|--:|--:|--:|
+|---|--:|--:|--:|--:|--:|--:|--:|--:|
 ";
 
 pub(crate) fn render(measurements: &[Measurement]) -> String {
@@ -17,11 +17,12 @@ pub(crate) fn render(measurements: &[Measurement]) -> String {
 fn row(measurement: &Measurement) -> String {
     let report = &measurement.report;
     format!(
-        "| {} | {:.2} | {} | {} | {} | {:.2} | {:.0} | {:.0}/{:.0} |\n",
+        "| {} | {:.2} | {} | {} | {} | {} | {:.2} | {:.0} | {:.0}/{:.0} |\n",
         measurement.workload,
         measurement.baseline_seconds,
         speedup(measurement.peer),
-        speedup(measurement.tweto),
+        speedup(measurement.cold),
+        speedup(measurement.warm),
         measurement.fused.map_or("-".to_owned(), speedup),
         report.compile_seconds,
         report.compile_peak_bytes / 1e6,

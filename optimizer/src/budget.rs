@@ -36,6 +36,8 @@ pub const SLICE: usize = 400;
 pub const GUESSED_ELEMENTS: usize = 64;
 /// Branches at one call site, by object and by function.
 pub const OBJECT_TARGETS: usize = 32;
+pub const OBJECTS_OF_A_CLASS: usize = 12;
+pub const SHARED_OBJECTS_OF_A_CLASS: usize = 8;
 pub const FUNCTION_TARGETS: usize = 16;
 
 // Inlining
@@ -44,11 +46,16 @@ pub const FUNCTION_TARGETS: usize = 16;
 pub const TINY_CALLEE: usize = 24;
 /// Inlined even though specialising it gained nothing.
 pub const PLAIN_CALLEE: usize = 160;
-pub const SPECIALISED_CALLEE: usize = 2500;
+pub const SPECIALISED_CALLEE: usize = 2800;
 /// A callee larger than this is inlined only so often, unless it is handed something to dissolve.
 pub const REPEATED_CALLEE: usize = 300;
 pub const REPEATS: usize = 4;
 pub const CALLER: usize = 6000;
+/// A caller that passes one of its locals, which inlining may dissolve.
+pub const OWNING_CALLER: usize = 10_000;
+/// A caller that passes on what it was given. It must leave room for wrappers and stay inlinable.
+pub const FORWARDING_CALLER: usize = 2000;
+pub const WRAPPER: usize = 100;
 
 // Stack, in bytes
 
@@ -84,4 +91,6 @@ pub const SEARCH_STATES: usize = 65;
 /// Instructions interpreted for one state.
 pub const SEARCH_STEPS: usize = 1000;
 /// Instructions copied for one outcome of a choice.
-pub const SPLIT: usize = 160;
+pub const SPLIT: usize = 200;
+/// Entries of a table of pointers, such as a hash table's buckets, that get a branch each.
+pub const SPLIT_TABLE: u64 = 32;

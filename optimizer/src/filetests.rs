@@ -1,7 +1,7 @@
 //! Runs the `.ll` files in `optimizer/tests/`. `docs/testing.md` describes their form.
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
-use crate::passes::{Workshop, dispatch, dissolve, fold};
+use crate::passes::{Workshop, dispatch, dissolve, expect, fold, watch};
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
 use crate::world::World;
@@ -95,6 +95,11 @@ impl Program {
         span
     }
 
+    fn describe(&self, span: Span) -> String {
+        let start = self.object(span.start).unwrap().start;
+        format!("@{}+{}", self.names[&start], span.start.0 - start.0)
+    }
+
     fn address(&self, name: &str) -> Address {
         let found = self.names.iter().find(|(_, own)| *own == name.trim_start_matches('@'));
         *found.unwrap_or_else(|| panic!("the test has no {name}")).0
@@ -112,8 +117,11 @@ fn outcome(text: &str) -> String {
     let machine = Machine::host().unwrap();
     let world = World::new(&program.snapshot, &program, machine.new_module(), Spans::default());
     let mut specialiser = Specialiser::new(Workshop::new(&world, &machine), Instant::now());
-    let receivers = directive(text, "this").into_iter().map(|n| world.pointer(program.address(n)));
-    let receivers = Some(Set::new(receivers, true)).filter(|set| set.exact);
+    let objects =
+        |name| directive(text, name).into_iter().map(|n| world.pointer(program.address(n)));
+    let sets = [Set::new(objects("this"), true), Set::new(objects("guess"), false)];
+    let receivers = sets.into_iter().find(|set| !set.words.is_empty());
+    let mut notes = Vec::new();
 
     let address = program.address("test");
     let mut function = match specialiser.shop.importer.import(address) {
@@ -127,6 +135,12 @@ fn outcome(text: &str) -> String {
             "fold" => drop(fold::run(shop, function, &facts)),
             "dispatch" => drop(dispatch::run(shop, function, &facts)),
             "dissolve" => drop(dissolve::run(shop, function, &HashMap::new())),
+            "expect" => expect::run(shop, function, &facts),
+            "watch" => {
+                let watches = watch::run(shop, &[(function, facts.clone())]);
+                let words = watches.iter().flat_map(|(_, words)| words.keys());
+                notes.extend(words.map(|&span| format!("watches {}", program.describe(span))));
+            }
             "simplify" => shop.simplify(function),
             "specialise" => {
                 let arguments = receivers.iter().map(|set| (0, set.clone())).collect();
@@ -144,9 +158,9 @@ fn outcome(text: &str) -> String {
         printed = printed.replace(&format!("@{slot}"), &format!("@{}", program.names[&address]));
     }
     let contradicted = specialiser.shop.contradicted.iter().flat_map(Spans::iter);
-    let retractions = contradicted.map(|span| format!("retracts @{}", program.names[&span.start]));
+    notes.extend(contradicted.map(|span| format!("retracts {}", program.describe(span))));
     let lines = printed.lines().map(without_numbering).filter(|line| !line.is_empty());
-    lines.chain(retractions).map(|line| line + "\n").collect()
+    lines.chain(notes).map(|line| line + "\n").collect()
 }
 
 /// Drops comments, and the numbers of attribute groups and metadata, which depend on the host.

@@ -19,6 +19,7 @@ pub(crate) fn save(
     listings: &[Listing],
     after: &HashMap<String, String>,
 ) -> Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let mut taken = HashSet::new();
     for (index, Listing { process, before, functions }) in listings.iter().enumerate() {
         let mut name = file_name(process);

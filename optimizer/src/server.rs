@@ -48,7 +48,7 @@ fn answer(version: &str, adjust: fn(&mut Manifest)) -> Result<()> {
         Ok((mut manifest, object)) => {
             manifest.peak_bytes = peak_bytes().unwrap_or(0);
             adjust(&mut manifest);
-            wire.send(&Message::Done(manifest))?;
+            wire.send(&Message::Done(Box::new(manifest)))?;
             Ok(wire.send_bytes(&object)?)
         }
         Err(error) => Ok(wire.send(&Message::Failed(format!("{error:#}")))?),

@@ -65,6 +65,10 @@ pub(crate) fn remaining(function: Function) -> impl Iterator<Item = SiteId> {
     function.calls().into_iter().filter(|call| call.is_indirect_call()).filter_map(id)
 }
 
+pub(crate) fn was_indirect(call: Value) -> bool {
+    id(call).is_some()
+}
+
 fn id(call: Value) -> Option<SiteId> {
     Some(SiteId(call.metadata(SITE)?.operand(0).as_integer()? as usize))
 }

@@ -7,8 +7,9 @@
 use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Function, Value};
+use crate::loops::Loop;
 use crate::passes::inline::{self, Caller};
-use crate::passes::{Workshop, casts, dispatch, dissolve, fold};
+use crate::passes::{Workshop, casts, dispatch, dissolve, expect, fold};
 use crate::reason::Reason;
 use crate::sites::{self, SiteId};
 use crate::templates::{self, Templates};
@@ -132,6 +133,7 @@ impl<'w> Specialiser<'w> {
         let mut is_deepened = false;
         for _ in 0..budget::ROUNDS {
             self.fold(clone, facts);
+            expect::run(&self.shop, function, facts);
             let mut changed = self.specialise_calls(clone, facts);
             changed = changed || casts::run(&self.shop, function, facts) > 0;
             if !changed && dispatch::run(&mut self.shop, function, facts) > 0 {
@@ -175,16 +177,20 @@ impl<'w> Specialiser<'w> {
         let mut guesses = Evaluator::new(self.shop.world, &flow, facts, Mode::Guess);
         let calls = templates::warm_calls(clone.function).into_iter();
         let calls = calls.filter(|&call| !sites::is_settled(call));
-        let plans: Vec<_> =
+        let mut plans: Vec<_> =
             calls.filter_map(|call| Some((call, self.context(call, &mut guesses)?))).collect();
+        // Calls in inner loops get first claim on the budgets.
+        let loops = if plans.len() > 1 { Loop::all(&flow) } else { Vec::new() };
+        let depth = |call: Value| loops.iter().filter(|l| l.contains(call.block())).count();
+        plans.sort_by_cached_key(|&(call, _)| std::cmp::Reverse(depth(call)));
 
         let (mut caller, mut changed) = (Caller::new(clone.function), false);
-        for (call, (context, is_helper)) in plans {
+        for (call, (context, always_gains)) in plans {
             sites::settle(call);
             let Ok(callee) = self.specialise(context) else { continue };
             clone.sites.extend(&callee.sites);
             clone.has_guards |= callee.has_guards;
-            let gains = callee.gains || is_helper;
+            let gains = callee.gains || always_gains;
             let uses = callee.uses.replace(callee.uses.get() + 1);
             let limit = inline::limit(call, gains, uses);
             if caller.inline(call, callee.function, limit) {
@@ -200,7 +206,7 @@ impl<'w> Specialiser<'w> {
         changed
     }
 
-    /// The context in which `call` is worth specialising, and whether its target has a helper.
+    /// The context in which `call` is worth specialising, and whether any clone beats the native call.
     fn context(&mut self, call: Value, guesses: &mut Evaluator) -> Option<(Context, bool)> {
         let (world, target) = (self.shop.world, self.shop.importer.native_target(call)?);
         let (address, is_helper) = self.templates.substitute(target);
@@ -209,9 +215,13 @@ impl<'w> Specialiser<'w> {
         }
         let (_, original) = self.shop.importer.units.definition(address).ok()?;
         let outlook = self.templates.outlook(&mut self.shop, target, 0);
-        let is_promising = outlook.uses_helper || outlook.calls_indirectly;
         let slack = if original.has("optnone") { 4 } else { 1 };
         let is_small = original.size() <= slack * budget::PLAIN_CALLEE;
+        // A native call would pin a payload in memory, or end watched code, however plain it is.
+        let is_in_the_way = (outlook.may_be_quiet || sites::was_indirect(call))
+            && (original.size() <= slack * budget::SPECIALISED_CALLEE)
+            && (!is_small || original.has("noinline") && slack == 1);
+        let is_promising = outlook.uses_helper || outlook.calls_indirectly || is_in_the_way;
         if !templates::matches(call, original) || !is_promising && !is_small {
             return None;
         }
@@ -239,8 +249,8 @@ impl<'w> Specialiser<'w> {
         let is_live = |word: &Word| word.object.is_some() && !world.is_read_only(word.address());
         let reaches_design = outlook.follows_global
             || arguments.iter().any(|(_, set)| set.words.iter().any(is_live));
-        let is_worthwhile = is_small || outlook.uses_helper || reaches_design;
-        is_worthwhile.then_some((Context { address, arguments }, is_helper))
+        let is_worthwhile = is_small || is_in_the_way || outlook.uses_helper || reaches_design;
+        is_worthwhile.then_some((Context { address, arguments }, is_helper || is_in_the_way))
     }
 
     /// Gives the extension accessors that were not dissolved their ordinary bodies.

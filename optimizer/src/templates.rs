@@ -16,6 +16,8 @@ pub(crate) struct Outlook {
     pub calls_indirectly: bool,
     /// It loads a pointer from a variable, and so may reach the design without any argument.
     pub follows_global: bool,
+    /// It can return without calling code that lacks bitcode, so watched code could call a clone.
+    pub may_be_quiet: bool,
 }
 
 pub(crate) struct Templates {
@@ -101,7 +103,7 @@ impl Templates {
     /// What the function holds, with the functions that it calls directly on warm paths.
     pub fn outlook(&mut self, shop: &mut Workshop, address: Address, depth: usize) -> Outlook {
         if self.is_modelled(address) {
-            return Outlook { uses_helper: true, ..Outlook::default() };
+            return Outlook { uses_helper: true, may_be_quiet: true, ..Outlook::default() };
         }
         if let Some(&known) = self.outlooks.get(&address) {
             return known;
@@ -121,6 +123,7 @@ impl Templates {
         let loads = function.instructions().into_iter().filter(|i| i.is(Opcode::LLVMLoad));
         let mut outlook = Outlook {
             uses_helper: false,
+            may_be_quiet: false,
             calls_indirectly: calls.iter().any(|call| call.is_indirect_call()),
             follows_global: loads
                 .into_iter()
@@ -128,15 +131,35 @@ impl Templates {
         };
         let targets: BTreeSet<_> =
             calls.iter().filter_map(|c| source.address(c.callee())).collect();
+        let mut quiet = HashSet::new();
         for target in targets {
             let inner = self.outlook(shop, target, depth + 1);
             outlook.uses_helper |= inner.uses_helper;
             outlook.calls_indirectly |= inner.calls_indirectly;
             outlook.follows_global |= inner.follows_global;
+            quiet.extend(Some(target).filter(|_| inner.may_be_quiet));
         }
+        outlook.may_be_quiet = can_return(function, |call| {
+            let target = source.address(call.callee()).filter(|_| !call.calls_intrinsic(""));
+            !call.may_write() || target.is_none_or(|target| quiet.contains(&target))
+        });
         self.outlooks.insert(address, outlook);
         outlook
     }
+}
+
+/// Whether some path from the entry to a return makes only calls that are `allowed`.
+fn can_return(function: Function, allowed: impl Fn(Value) -> bool) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![function.entry()]);
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) && block.instructions().all(|i| !i.is_call() || allowed(i)) {
+            if block.terminator().is(Opcode::LLVMRet) {
+                return true;
+            }
+            pending.extend(block.successors());
+        }
+    }
+    false
 }
 
 pub(crate) fn warm_calls(function: Function) -> Vec<Value> {

@@ -12,4 +12,4 @@ define void @test(ptr %vtable) {
 ;   store ptr %0, ptr @module, align 8
 ;   ret void
 ; }
-; retracts @module
+; retracts @module+0

@@ -67,7 +67,7 @@ fn serve(wire: &Wire, job: &Job, memory: &dyn Memory) -> io::Result<Answer> {
                 wire.send_bytes(&is_sane.then(|| memory.bytes(span)).flatten().unwrap_or_default())?
             }
             Message::Locate(address) => wire.send(&memory.object(address))?,
-            Message::Done(manifest) => return Ok(Ok((manifest, wire.receive_bytes()?))),
+            Message::Done(manifest) => return Ok(Ok((*manifest, wire.receive_bytes()?))),
             Message::Failed(reason) => return Ok(Err(reason)),
         }
     }

@@ -9,6 +9,7 @@ mod history;
 mod images;
 mod lessons;
 mod loader;
+mod mapped;
 mod memory;
 mod report;
 mod settings;

@@ -1,6 +1,7 @@
 //! Reads this process's memory at addresses that may be nonsense.
 
 use crate::heap::Heap;
+use crate::mapped;
 use anyhow::{Context, Result};
 use std::cell::RefCell;
 use std::fs::File;
@@ -29,6 +30,8 @@ pub(crate) struct OwnMemory {
     /// they may be devices, and other programs can change them at any time.
     readable: Vec<Span>,
     images: Vec<Span>,
+    /// The images and glibc's mapped blocks, in order.
+    wholes: Vec<Span>,
     heap: Option<Heap>,
     heap_mapping: Option<Span>,
     stack: Option<Span>,
@@ -47,13 +50,16 @@ impl OwnMemory {
                 _ => readable.push(span),
             }
         }
-        let mut images: Vec<_> = images.iter().map(|image| image.span).collect();
-        images.sort();
+        let images: Vec<_> = images.iter().map(|image| image.span).collect();
+        let unnamed = maps.lines().filter(|line| line.split_whitespace().count() == 5);
+        let anonymous: Vec<_> = unnamed.filter_map(private_mapping).collect();
+        let mut wholes = [mapped::blocks(&anonymous, &file), images.clone()].concat();
+        wholes.sort();
         let named = |name| maps.lines().find(|line| line.ends_with(name)).and_then(private_mapping);
         let (heap_mapping, stack) = (named(" [heap]"), named(" [stack]"));
         let heap = heap_mapping.and_then(|mapping| Heap::index(mapping.start, &file));
         let pages = vec![None; KEPT_PAGES].into();
-        Ok(OwnMemory { file, readable, images, heap, heap_mapping, stack, pages })
+        Ok(OwnMemory { file, readable, images, wholes, heap, heap_mapping, stack, pages })
     }
 
     pub fn permanence(&self, address: Address) -> Permanence {
@@ -94,19 +100,19 @@ impl Memory for OwnMemory {
     }
 
     fn object(&self, address: Address) -> Option<Span> {
-        let next = self.images.partition_point(|image| image.end <= address);
-        let above = self.images.get(next);
-        if let Some(image) = above.filter(|image| image.contains(address)) {
-            return Some(*image);
+        let next = self.wholes.partition_point(|whole| whole.end <= address);
+        let above = self.wholes.get(next);
+        if let Some(whole) = above.filter(|whole| whole.contains(address)) {
+            return Some(*whole);
         }
         if let Some(block) = self.heap.as_ref().and_then(|heap| heap.block(address)) {
             return Some(block);
         }
         let mapping = self.mapping(address)?;
-        let below = next.checked_sub(1).map(|index| self.images[index]);
+        let below = next.checked_sub(1).map(|index| self.wholes[index]);
         Some(Span {
-            start: below.map_or(mapping.start, |image| image.end.max(mapping.start)),
-            end: above.map_or(mapping.end, |image| image.start.min(mapping.end)),
+            start: below.map_or(mapping.start, |whole| whole.end.max(mapping.start)),
+            end: above.map_or(mapping.end, |whole| whole.start.min(mapping.end)),
         })
     }
 }

@@ -29,7 +29,7 @@ pub struct Job {
 pub enum Message {
     Read(Span),
     Locate(Address),
-    Done(Manifest),
+    Done(Box<Manifest>),
     Failed(String),
 }
 

@@ -108,6 +108,14 @@ impl Builder {
         unsafe { LLVMBuildBr(self.0, to.0) };
     }
 
+    /// Goes to the side whose position is `value`, or else to the first.
+    pub fn switch(&self, value: Value, sides: &[Block]) {
+        let switch = unsafe { LLVMBuildSwitch(self.0, value.0, sides[0].0, sides.len() as u32) };
+        for (side, case) in sides.iter().zip(0..).skip(1) {
+            unsafe { LLVMAddCase(switch, value.ty().constant(case).0, side.0) };
+        }
+    }
+
     pub fn branch(&self, condition: Value, yes: Block, no: Block) -> Value {
         Value(unsafe { LLVMBuildCondBr(self.0, condition.0, yes.0, no.0) })
     }

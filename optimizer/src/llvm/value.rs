@@ -33,7 +33,6 @@ impl Value {
         is_inline_asm => LLVMIsAInlineAsm,
         is_instruction => LLVMIsAInstruction,
         is_memory_intrinsic => LLVMIsAMemIntrinsic,
-        is_undefined => LLVMIsAUndefValue,
     }
 
     pub(super) fn optional(value: LLVMValueRef) -> Option<Value> {

@@ -98,11 +98,16 @@ impl Planner<'_, '_> {
             return None;
         }
         let Set { words, exact } = self.guesses.evaluate(pivot);
+        // Many objects of few classes are better served by one copy of the code for each class.
+        let is_shared = self.facts.values().any(|set| set.words.len() > 1);
+        let of_a_class =
+            if is_shared { budget::SHARED_OBJECTS_OF_A_CLASS } else { budget::OBJECTS_OF_A_CLASS };
+        let limit = (2 * targets.len()).clamp(of_a_class, budget::OBJECT_TARGETS);
         let mut arms = Vec::new();
         for &word in &words {
             let arm = || self.arm(call, pivot, word, exact).filter(|a| targets.contains(&a.target));
             arms.extend(self.shop.world.tentatively(arm));
-            if arms.len() > budget::OBJECT_TARGETS {
+            if arms.len() > limit {
                 return None;
             }
         }

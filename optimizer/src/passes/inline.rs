@@ -11,11 +11,14 @@ use crate::llvm::{Function, Opcode, Value};
 pub(crate) struct Caller {
     size: usize,
     frame: u64,
+    /// Whether it may itself be handed a payload, and so must stay small enough to inline.
+    forwards: bool,
 }
 
 impl Caller {
     pub fn new(function: Function) -> Caller {
-        Caller { size: function.size(), frame: frame(function).unwrap_or(0) }
+        let forwards = function.parameters().iter().skip(1).any(|p| p.ty().is_pointer());
+        Caller { size: function.size(), frame: frame(function).unwrap_or(0), forwards }
     }
 
     /// Inlines `callee` in place of `call` if it has at most `limit` instructions and there is room.
@@ -24,7 +27,15 @@ impl Caller {
         let Some(frame) = frame(callee).filter(|&frame| frame <= budget::CALLEE_FRAME) else {
             return false;
         };
-        let has_room = size <= budget::TINY_CALLEE || self.size + size <= budget::CALLER;
+        let owns_argument = call.arguments().iter().any(|a| a.base().is(Opcode::LLVMAlloca));
+        let room = match (owns_argument, self.forwards) {
+            (true, _) => budget::OWNING_CALLER,
+            (false, true) => budget::FORWARDING_CALLER,
+            (false, false) => budget::CALLER,
+        };
+        // A wrapper costs next to nothing on top of what it wraps.
+        let has_room =
+            size <= budget::TINY_CALLEE || self.size <= budget::WRAPPER || self.size + size <= room;
         if size > limit
             || !has_room
             || frame > 0 && self.frame + frame > budget::CALLER_FRAME

@@ -21,7 +21,8 @@ mod unroll;
 use super::{SIMPLIFY, Workshop, fold};
 use crate::budget;
 use crate::flow::Flow;
-use crate::llvm::{Block, Function, Opcode, Type, Value};
+use crate::llvm::{Function, Opcode, Value};
+use crate::loops::Loop;
 use crate::values::{Evaluator, Facts, Mode};
 use crate::world::{Word, World};
 use effects::Markers;
@@ -98,11 +99,12 @@ impl Watcher<'_, '_> {
         let flow = Flow::of(function);
         let mut proofs =
             Evaluator::new(self.shop.world, &flow, &self.facts[&function], Mode::Prove);
+        let counts = loop_counts(&flow);
         plan.instructions().any(|instruction| match instruction.called_function() {
             Some(callee) => self.rewarding.contains(&callee),
             None if instruction.is(Opcode::LLVMLoad) => {
                 proofs.evaluate(instruction.operand(0));
-                candidates(self.shop.world, &self.written, instruction, &proofs).is_some()
+                candidates(self.shop.world, &self.written, &counts, instruction, &proofs).is_some()
             }
             None => false,
         })
@@ -120,11 +122,12 @@ impl Watcher<'_, '_> {
             let flow = Flow::of(function);
             let watched = self.markers.watched_instructions(&flow);
             let mut undecided = Vec::new();
-            let written = &self.written;
+            let (written, counts) = (&self.written, loop_counts(&flow));
             let mut fold_load = |instruction: Value, proofs: &Evaluator| {
                 watched.contains(&instruction).then_some(())?;
                 undecided.extend(split::compared_choice(instruction, proofs));
-                let found = candidates(world, written, instruction, proofs)?;
+                undecided.extend(split::table_choice(world, written, instruction));
+                let found = candidates(world, written, &counts, instruction, proofs)?;
                 if found.iter().any(|(_, word)| *word != found[0].1) {
                     undecided.push((instruction, instruction.operand(0)));
                     return None;
@@ -171,13 +174,14 @@ impl Watcher<'_, '_> {
 fn candidates(
     world: &World,
     written: &Spans,
+    counts: &HashSet<Value>,
     load: Value,
     proofs: &Evaluator,
 ) -> Option<Vec<(Span, Word)>> {
     (load.is(Opcode::LLVMLoad) && load.is_plain_access() && load.is_used()).then_some(())?;
     let addresses = proofs.get(load.operand(0));
     let is_few = addresses.exact && addresses.words.len() <= budget::WATCHED_CHOICES;
-    (is_few && steers(load, budget::STEERING_DISTANCE)).then_some(())?;
+    (is_few && steers(load, counts)).then_some(())?;
     let word = |&address: &Word| {
         let span = world.scalar_at(address, load.ty()).filter(|&span| !written.overlaps(span))?;
         Some((span, world.read(span, load.ty())?))
@@ -185,38 +189,30 @@ fn candidates(
     addresses.words.iter().map(word).collect()
 }
 
-/// Whether `value` soon decides an address, a length or a branch. Plain data, such as a seed or a
-/// count of iterations, gains nothing as a constant and is likely to differ in the next run.
-fn steers(value: Value, distance: usize) -> bool {
-    use Opcode::*;
-    let bounds_a_count = |compare: Value| {
-        let is_count = |side: Value| {
-            side.is(LLVMAdd) && side.operand(0).is(LLVMPHI) && side.operand(1).is_constant()
-        };
-        compare.operands().any(is_count)
-            && compare.operands().any(|side| side == value)
-            && distance == budget::STEERING_DISTANCE
-            && compare
-                .block()
-                .successors()
-                .iter()
-                .all(|&next| !is_small_loop(next, compare.block()))
-    };
-    value.ty() == Type::pointer()
-        || value.users().into_iter().any(|user| match user.opcode() {
-            Some(LLVMICmp) => !bounds_a_count(user),
-            Some(LLVMGetElementPtr | LLVMIntToPtr | LLVMSwitch | LLVMBr | LLVMUDiv | LLVMURem) => {
-                true
-            }
-            Some(LLVMCall) => user.is_memory_intrinsic(),
-            Some(LLVMStore | LLVMInvoke | LLVMMul | LLVMXor) | None => false,
-            Some(_) => distance > 1 && steers(user, distance - 1),
-        })
+/// Whether `value` soon decides an address, a length or a branch. Plain data, such as a seed or one
+/// of the `counts`, gains nothing as a constant and is likely to differ in the next run.
+fn steers(value: Value, counts: &HashSet<Value>) -> bool {
+    fn within(distance: usize, value: Value, counts: &HashSet<Value>) -> bool {
+        use Opcode::*;
+        value.ty().is_pointer()
+            || value.users().into_iter().any(|user| match user.opcode() {
+                Some(LLVMICmp) => !counts.contains(&user),
+                Some(LLVMGetElementPtr | LLVMIntToPtr | LLVMSwitch | LLVMBr) => true,
+                Some(LLVMUDiv | LLVMURem) => true,
+                Some(LLVMCall) => user.is_memory_intrinsic(),
+                Some(LLVMStore | LLVMInvoke | LLVMMul | LLVMXor) | None => false,
+                Some(_) => distance > 1 && within(distance - 1, user, counts),
+            })
+    }
+    within(budget::STEERING_DISTANCE, value, counts)
 }
 
-/// Whether the edge from `latch` to `header` closes a loop of two or three blocks, as a search does.
-fn is_small_loop(header: Block, latch: Block) -> bool {
-    let reaches = |from: Block| from.successors().contains(&latch);
-    let size = header.instructions().count() + latch.instructions().count();
-    size <= budget::WORK_LOOP && (reaches(header) || header.successors().into_iter().any(reaches))
+/// The tests that end loops which do work. A search writes nothing.
+fn loop_counts(flow: &Flow) -> HashSet<Value> {
+    let mut loops = Loop::all(flow);
+    loops.retain(|l| l.blocks.iter().flat_map(|block| block.instructions()).any(Value::may_write));
+    let latches = loops.iter().flat_map(|l| flow.predecessors(l.header).filter(|&b| l.contains(b)));
+    let is_counter = |side: Value| side.is(Opcode::LLVMAdd) && side.operand(1).is_constant();
+    let tests = latches.filter_map(|latch| latch.terminator().condition());
+    tests.filter(|test| test.is(Opcode::LLVMICmp) && test.operands().any(is_counter)).collect()
 }

@@ -7,7 +7,9 @@ use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
 use crate::values::Evaluator;
+use crate::world::World;
 use std::collections::HashSet;
+use tweto_protocol::{Span, Spans};
 
 /// If `instruction` compares one of a few known addresses with a constant: itself, and that side.
 pub(super) fn compared_choice(instruction: Value, proofs: &Evaluator) -> Option<(Value, Value)> {
@@ -15,6 +17,36 @@ pub(super) fn compared_choice(instruction: Value, proofs: &Evaluator) -> Option<
     let choice = is_guard.then(|| proofs.get(instruction.operand(0)))?;
     let has_address = choice.words.iter().any(|word| word.object.is_some());
     (choice.exact && has_address).then(|| (instruction, instruction.operand(0)))
+}
+
+/// If `instruction` loads a pointer from a short table that is worth watching: itself, and the
+/// address.
+pub(super) fn table_choice(
+    world: &World,
+    written: &Spans,
+    instruction: Value,
+) -> Option<(Value, Value)> {
+    let is_pointer_load = instruction.is(Opcode::LLVMLoad) && instruction.ty().is_pointer();
+    let entry =
+        (is_pointer_load && instruction.is_plain_access()).then(|| instruction.operand(0))?;
+    let (_, count) = short_index(entry)?;
+    let table = Span::new(world.word(entry.operand(0))?.address(), 8 * count);
+    (!written.overlaps(table) && !world.is_read_only(table.start)).then_some((instruction, entry))
+}
+
+/// For an element of a known array, whose index has few possible values: that, and how many.
+fn short_index(entry: Value) -> Option<(Value, u64)> {
+    let is_element = entry.is_instruction() && entry.is(Opcode::LLVMGetElementPtr);
+    let module = (is_element && entry.operand(0).is_constant())
+        .then(|| entry.block().function().module())?;
+    let [index] = entry.split_address(module)?.1[..] else { return None };
+    let last = index.value.unsigned_max(module);
+    (index.stride == 8 && (2..budget::SPLIT_TABLE).contains(&last)).then(|| (index.value, last + 1))
+}
+
+/// The value that a choice other than a phi depends on, and how many values it can have.
+fn selector(choice: Value) -> Option<(Value, u64)> {
+    if chooses_by_condition(choice) { Some((choice.operand(0), 2)) } else { short_index(choice) }
 }
 
 /// `undecided` pairs an instruction with the operand that has several known values.
@@ -38,7 +70,11 @@ pub(super) fn run(function: Function, undecided: &[(Value, Value)], room: &mut u
     let (mut taken, mut jobs) = (HashSet::new(), Vec::new());
     for (choice, users) in choices {
         let blocks = between(&flow, choice, &users);
-        let ways = if choice.is(Opcode::LLVMPHI) { choice.incoming().len() } else { 2 };
+        let ways = if choice.is(Opcode::LLVMPHI) {
+            choice.incoming().len()
+        } else {
+            selector(choice).map_or(1, |s| s.1 as usize)
+        };
         let size = blocks.iter().flat_map(|block| block.instructions()).count();
         let touched: Vec<_> =
             blocks.iter().flat_map(|b| [vec![*b], b.successors()].concat()).collect();
@@ -53,8 +89,8 @@ pub(super) fn run(function: Function, undecided: &[(Value, Value)], room: &mut u
     }
     let changed = !jobs.is_empty();
     for (choice, mut blocks) in jobs {
-        if !choice.is(Opcode::LLVMPHI) {
-            blocks[0] = branch_on_condition(choice);
+        if let Some((selector, count)) = selector(choice) {
+            blocks[0] = branch_on(selector, count, choice);
         }
         let mut sources = blocks[0].predecessors();
         sources.pop();
@@ -73,11 +109,11 @@ pub(super) fn chooses_by_condition(instruction: Value) -> bool {
         && instruction.operand(0).ty() == Type::int(1)
 }
 
-/// The phi or two-way choice that makes `value` vary.
+/// The phi or other choice that makes `value` vary.
 fn choice_behind(value: Value) -> Option<Value> {
     if !value.is_instruction() {
         None
-    } else if value.is(Opcode::LLVMPHI) || chooses_by_condition(value) {
+    } else if value.is(Opcode::LLVMPHI) || selector(value).is_some() {
         Some(value)
     } else {
         value.operands().find_map(choice_behind)
@@ -104,22 +140,25 @@ fn between(flow: &Flow, choice: Value, users: &[Value]) -> Vec<Block> {
     flow.order.iter().copied().filter(|block| members.contains(block)).collect()
 }
 
-/// Makes a branch of the choice's condition, which then has a constant value on each side. Returns
+/// Branches before `choice` on its selector, which then has a constant value on each side. Returns
 /// the block where the sides meet.
-fn branch_on_condition(choice: Value) -> Block {
-    let (head, condition) = (choice.block(), choice.operand(0));
+fn branch_on(selector: Value, count: u64, choice: Value) -> Block {
+    let (head, ty) = (choice.block(), selector.ty());
     let rest = choice.split_before();
-    let sides = [(); 2].map(|()| head.function().add_block());
+    let sides: Vec<_> = (0..count).map(|_| head.function().add_block()).collect();
     head.terminator().erase();
     let builder = Builder::at_end(head);
     // A select may be given poison, and a branch may not.
-    builder.branch(builder.freeze(condition), sides[0], sides[1]);
-    let known = Builder::before(choice).phi(condition.ty());
-    for (side, bit) in sides.into_iter().zip([1, 0]) {
+    builder.switch(builder.freeze(selector), &sides);
+    let users: Vec<_> = rest.instructions().collect();
+    let known = Builder::before(choice).phi(ty);
+    for (&side, value) in sides.iter().zip(0..) {
         Builder::at_end(side).jump(rest);
-        known.add_incoming(condition.ty().constant(bit), side);
+        known.add_incoming(ty.constant(value), side);
     }
-    let choices = rest.instructions().filter(|&i| chooses_by_condition(i));
-    choices.filter(|i| i.operand(0) == condition).for_each(|i| i.set_operand(0, known));
+    for user in users {
+        let places = user.operands().enumerate().filter(|&(_, operand)| operand == selector);
+        places.for_each(|(place, _)| user.set_operand(place, known));
+    }
     rest
 }
