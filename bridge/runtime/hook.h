@@ -12,6 +12,7 @@
 #include <cstring>
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define TWETO_HOOKED "_ZN7sc_core18sc_module_registry16start_simulationEv"
@@ -40,6 +41,11 @@ namespace {
 
 // The file stays open: the loader would take a later one with the same number for this library.
 void* load_plugin(const char*& fault) {
+    // Writing past this limit would end the program.
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        limit.rlim_cur < rlim_t(tweto_plugin_end - tweto_plugin))
+        return fault = "it is larger than the limit on file size (ulimit -f)", nullptr;
     int file = memfd_create("tweto-plugin", MFD_CLOEXEC);
     for (const char* next = tweto_plugin; next != tweto_plugin_end;) {
         ssize_t written = file < 0 ? -1 : write(file, next, tweto_plugin_end - next);

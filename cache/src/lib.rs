@@ -35,6 +35,14 @@ pub fn user_folder() -> Option<PathBuf> {
     Some(cache.join("tweto"))
 }
 
+/// Fails where writing a file of `size` bytes would end the process with SIGXFSZ.
+pub fn check_file_limit(size: usize) -> io::Result<()> {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    if size as u64 > limit.rlim_cur { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
+}
+
 fn variable(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }

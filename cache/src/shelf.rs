@@ -77,6 +77,7 @@ impl Shelf {
 
     /// A reader sees the old content or the new, never a part.
     pub fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        crate::check_file_limit(content.len() + size_of::<u128>())?;
         self.create()?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(content)?;

@@ -12,7 +12,7 @@ const KEPT_RUNS: usize = 8;
 /// This many short runs speak for a command line that has not been seen.
 const CONVINCING_RUNS: usize = 3;
 /// Native code is taken to be this much slower than a run that Tweto accelerated.
-const ASSUMED_GAIN: f64 = 4.0;
+const ASSUMED_GAIN: f64 = 10.0;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {

@@ -30,7 +30,9 @@ impl Code {
 pub(crate) fn load(mut object: Vec<u8>, slots: &HashMap<&str, u64>) -> Result<Code> {
     bind(&mut object, slots).context("the specialised code is malformed")?;
     let mut file = memory_file(c"tweto-code")?;
-    file.write_all(&object).context("cannot store the specialised code")?;
+    let written =
+        tweto_cache::check_file_limit(object.len()).and_then(|()| file.write_all(&object));
+    written.context("cannot store the specialised code")?;
     // The file stays open, so that no later library gets the same path and debuggers can read it.
     let path = format!("/proc/self/fd/{}", file.into_raw_fd());
     // SAFETY: the object has no initialisers.

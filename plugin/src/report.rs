@@ -92,7 +92,10 @@ extern "C" fn update() {
 
 fn write(report: &Report, path: &Path) -> bool {
     let json = serde_json::to_string_pretty(report).map_err(std::io::Error::from);
-    let result = json.and_then(|json| std::fs::write(path, json + "\n"));
+    let result = json.and_then(|json| {
+        tweto_cache::check_file_limit(json.len() + 1)?;
+        std::fs::write(path, json + "\n")
+    });
     let say = |error| complain(&format!("cannot write the report {}: {error}", path.display()));
     result.map_err(say).is_ok()
 }

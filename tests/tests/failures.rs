@@ -165,6 +165,14 @@ fn unwritable_report() -> Result<()> {
 }
 
 #[test]
+fn small_limit_on_file_size() -> Result<()> {
+    check("ulimit -f", 0, |folder| {
+        build(folder)?;
+        Ok(Program::new("sh", folder).arg("-c").arg("ulimit -f 8; exec ./sim"))
+    })
+}
+
+#[test]
 fn misspelt_settings() -> Result<()> {
     check("not auto, eager or off", 0, |folder| Ok(build(folder)?.env("TWETO", "of")))?;
     check("not a number of seconds", 0, |folder| Ok(build(folder)?.env("TWETO_TIME_LIMIT", "-1")))

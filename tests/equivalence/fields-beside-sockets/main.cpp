@@ -41,11 +41,13 @@ struct Node : sc_module {
 
     SC_CTOR(Node) {
         simple_in.register_b_transport(this, &Node::transport);
+        multi_in.register_b_transport(this, &Node::ignore);
         simple_out(simple_in);
         tagged_out(through_in);
         multi_out(multi_in);
         SC_THREAD(run);
     }
+    void ignore(int, tlm::tlm_generic_payload&, sc_time&) {}
     void transport(tlm::tlm_generic_payload& p, sc_time&) {
         p.set_address(a.step() + b.step() + c.step() + d.step() + e.step() + f.step());
     }

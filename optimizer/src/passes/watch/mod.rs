@@ -145,8 +145,9 @@ impl Watcher<'_, '_> {
             }
             is_simplified = !changed;
         }
-        for call in function.calls().into_iter().filter(|&call| region::wants_variant(call)) {
-            let (variant, needed) = self.variant(call.called_function().expect("a direct call"));
+        for call in function.calls() {
+            let Some(general) = region::awaited(call) else { continue };
+            let (variant, needed) = self.variant(general);
             call.set_callee(variant);
             words.extend(needed);
         }

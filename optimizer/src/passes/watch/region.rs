@@ -10,11 +10,23 @@ use std::collections::{HashMap, HashSet};
 use std::mem::offset_of;
 use tweto_protocol::manifest::Gate;
 
-/// On a call in watched code whose callee is yet to be replaced by its watched variant.
-const WANTS_VARIANT: &str = "tweto.variant";
+/// Watched code calls a declaration with this prefix until the callee's variant has been made. One
+/// that was missed would fail to load, where a call to the general code would go unnoticed.
+const PENDING: &str = "pending.";
 
-pub(super) fn wants_variant(call: Value) -> bool {
-    call.metadata(WANTS_VARIANT).is_some()
+/// The function whose watched variant `call` is waiting for.
+pub(super) fn awaited(call: Value) -> Option<Function> {
+    let callee = call.called_function()?;
+    callee.module().function(callee.name().strip_prefix(PENDING)?)
+}
+
+fn await_variant(call: Value) {
+    let general = call.called_function().expect("a quiet call is direct");
+    let (module, name) = (general.module(), format!("{PENDING}{}", general.name()));
+    let pending =
+        module.function(&name).unwrap_or_else(|| module.add_function(&name, general.ty()));
+    pending.copy_signature_from(general);
+    call.set_callee(pending);
 }
 
 /// The default plan watches nothing.
@@ -132,6 +144,12 @@ impl Plan {
         Block::demote(&pieces.blocks);
         let copies = Block::copy(&pieces.blocks);
 
+        for instruction in pieces.blocks.iter().flat_map(|block| copies[block].instructions()) {
+            if effect(instruction, &self.quiet) == Effect::QuietCall {
+                await_variant(instruction);
+            }
+        }
+
         let is_copy: HashSet<_> = copies.values().copied().collect();
         let leave_for = |general: Block| {
             let exit = function.add_block();
@@ -165,9 +183,6 @@ impl Plan {
         for &block in &pieces.stores {
             test_store(copies[&block], leave_for(block), markers);
         }
-        for call in pieces.calls {
-            call.remove_metadata(WANTS_VARIANT);
-        }
         match watch {
             Some(number) => self.open_gates(&gated, &copies, markers, number),
             None => {
@@ -199,8 +214,6 @@ impl Plan {
                     pieces.blocks.push(block);
                 }
                 if effect == Effect::QuietCall {
-                    instruction.set_node(WANTS_VARIANT, &[]);
-                    pieces.calls.push(instruction);
                     pieces.after_calls.push(block);
                     if let Some(next) = instruction.next() {
                         block = next.split_before();
@@ -258,7 +271,6 @@ struct Pieces {
     stores: Vec<Block>,
     /// Blocks at whose end a quiet call has just returned.
     after_calls: Vec<Block>,
-    calls: Vec<Value>,
 }
 
 /// Makes `block` go to `exit` if the store that it starts with would touch a watched word.
