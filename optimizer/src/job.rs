@@ -50,7 +50,7 @@ fn specialise_processes(specialiser: &mut Specialiser) -> Vec<Entry> {
     }
     let mut specialise = |address, receivers: &[Address]| {
         let set = Set::new(receivers.iter().map(|&receiver| world.pointer(receiver)), true);
-        specialiser.specialise(Context { address, arguments: vec![(0, set)] })
+        specialiser.share_of(false, Context { address, arguments: vec![(0, set)] })
     };
     let (mut shared, mut separate_size) = (HashMap::new(), 0);
     let entry = |process: &Process| {

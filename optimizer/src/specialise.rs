@@ -52,6 +52,8 @@ pub(crate) struct Specialiser<'w> {
     /// Call sites in clones that were dropped in favour of the native code.
     pub left_native: Vec<SiteId>,
     work: usize,
+    /// The `work` at which the callee in hand must stop, so that it leaves some for its siblings.
+    allowance: usize,
     started: Instant,
 }
 
@@ -70,6 +72,7 @@ impl<'w> Specialiser<'w> {
             clone_counts,
             left_native,
             work: 0,
+            allowance: budget::WORK,
             started,
         };
         let helpers = design.helpers.iter().filter(|helper| helper.role != Role::Equivalent);
@@ -85,13 +88,22 @@ impl<'w> Specialiser<'w> {
         this
     }
 
+    /// Specialises with most of the remaining allowance, or with all of it if `is_last`.
+    pub fn share_of(&mut self, is_last: bool, context: Context) -> Result<Rc<Specialised>, Reason> {
+        let whole = self.allowance;
+        self.allowance -= if is_last { 0 } else { whole.saturating_sub(self.work) / 4 };
+        let result = self.specialise(context);
+        self.allowance = whole;
+        result
+    }
+
     pub fn specialise(&mut self, context: Context) -> Result<Rc<Specialised>, Reason> {
         if let Some(done) = self.done.get(&context) {
             return Ok(done.clone());
         }
         let template = self.templates.get(&mut self.shop, context.address)?;
         let nesting = self.active.iter().filter(|outer| outer.address == context.address).count();
-        if self.work > budget::WORK
+        if self.work > self.allowance
             || self.started.elapsed() > budget::TIME
             || self.active.len() >= budget::CALL_DEPTH
             || nesting >= budget::NESTING
@@ -185,9 +197,10 @@ impl<'w> Specialiser<'w> {
         plans.sort_by_cached_key(|&(call, _)| std::cmp::Reverse(depth(call)));
 
         let (mut caller, mut changed) = (Caller::new(clone.function), false);
+        let last = plans.last().map(|&(call, _)| call);
         for (call, (context, always_gains)) in plans {
             sites::settle(call);
-            let Ok(callee) = self.specialise(context) else { continue };
+            let Ok(callee) = self.share_of(Some(call) == last, context) else { continue };
             clone.sites.extend(&callee.sites);
             clone.has_guards |= callee.has_guards;
             let gains = callee.gains || always_gains;
@@ -218,7 +231,7 @@ impl<'w> Specialiser<'w> {
         let slack = if original.has("optnone") { 4 } else { 1 };
         let is_small = original.size() <= slack * budget::PLAIN_CALLEE;
         // A native call would pin a payload in memory, or end watched code, however plain it is.
-        let is_in_the_way = (outlook.may_be_quiet || sites::was_indirect(call))
+        let is_in_the_way = (outlook.may_be_quiet && !outlook.calls_indirectly || sites::was_indirect(call))
             && (original.size() <= slack * budget::SPECIALISED_CALLEE)
             && (!is_small || original.has("noinline") && slack == 1);
         let is_promising = outlook.uses_helper || outlook.calls_indirectly || is_in_the_way;
