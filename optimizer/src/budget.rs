@@ -50,6 +50,8 @@ pub const SPECIALISED_CALLEE: usize = 2800;
 /// A callee larger than this is inlined only so often, unless it is handed something to dissolve.
 pub const REPEATED_CALLEE: usize = 300;
 pub const REPEATS: usize = 4;
+/// What copies of one modest callee may add to one caller.
+pub const REPETITION: usize = 600;
 pub const CALLER: usize = 6000;
 /// A caller that passes one of its locals, which inlining may dissolve.
 pub const OWNING_CALLER: usize = 10_000;

@@ -206,9 +206,10 @@ impl<'w> Specialiser<'w> {
             let gains = callee.gains || always_gains;
             let uses = callee.uses.replace(callee.uses.get() + 1);
             let limit = inline::limit(call, gains, uses);
-            if caller.inline(call, callee.function, limit) {
+            let is_repetitive = caller.is_repetitive(callee.function);
+            if !is_repetitive && caller.inline(call, callee.function, limit) {
                 changed = true;
-            } else if gains {
+            } else if gains || is_repetitive {
                 call.set_callee(callee.function);
                 call.call_remove("memory");
             } else {
@@ -231,7 +232,8 @@ impl<'w> Specialiser<'w> {
         let slack = if original.has("optnone") { 4 } else { 1 };
         let is_small = original.size() <= slack * budget::PLAIN_CALLEE;
         // A native call would pin a payload in memory, or end watched code, however plain it is.
-        let is_in_the_way = (outlook.may_be_quiet && !outlook.calls_indirectly || sites::was_indirect(call))
+        let is_in_the_way = (outlook.may_be_quiet && !outlook.calls_indirectly
+            || sites::was_indirect(call))
             && (original.size() <= slack * budget::SPECIALISED_CALLEE)
             && (!is_small || original.has("noinline") && slack == 1);
         let is_promising = outlook.uses_helper || outlook.calls_indirectly || is_in_the_way;

@@ -6,6 +6,7 @@
 
 use crate::budget;
 use crate::llvm::{Function, Opcode, Value};
+use std::collections::HashMap;
 
 /// A function that callees are being inlined into.
 pub(crate) struct Caller {
@@ -13,12 +14,26 @@ pub(crate) struct Caller {
     frame: u64,
     /// Whether it may itself be handed a payload, and so must stay small enough to inline.
     forwards: bool,
+    /// The instructions that each callee has added.
+    added: HashMap<Function, usize>,
 }
 
 impl Caller {
     pub fn new(function: Function) -> Caller {
         let forwards = function.parameters().iter().skip(1).any(|p| p.ty().is_pointer());
-        Caller { size: function.size(), frame: frame(function).unwrap_or(0), forwards }
+        Caller {
+            size: function.size(),
+            frame: frame(function).unwrap_or(0),
+            forwards,
+            added: HashMap::new(),
+        }
+    }
+
+    /// Whether a modest callee has been copied in so often that more copies would only cost
+    /// compile time, as with a process that writes a hundred signals.
+    pub fn is_repetitive(&self, callee: Function) -> bool {
+        self.added.get(&callee).is_some_and(|&added| added > budget::REPETITION)
+            && (2 * budget::TINY_CALLEE..=budget::PLAIN_CALLEE).contains(&callee.size())
     }
 
     /// Inlines `callee` in place of `call` if it has at most `limit` instructions and there is room.
@@ -45,6 +60,7 @@ impl Caller {
             return false;
         }
         self.size += size;
+        *self.added.entry(callee).or_default() += size;
         self.frame += frame;
         true
     }
