@@ -10,7 +10,7 @@ namespace {
 
 struct UnknownKernel final : Kernel {
     const char* mismatch() const override {
-#if defined(SC_VERSION_MAJOR) && !defined(TWETO_NO_HEADERS)
+#ifdef SC_VERSION_MAJOR
         return "SystemC " TWETO_TEXT(SC_VERSION_MAJOR) "." TWETO_TEXT(
             SC_VERSION_MINOR) "." TWETO_TEXT(SC_VERSION_PATCH) " is untested; Tweto knows 2.3.4";
 #else

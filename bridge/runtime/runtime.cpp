@@ -8,12 +8,11 @@
 
 #include "kernel.h"
 
-#if __has_include(<sysc/kernel/sc_ver.h>)
+#ifndef TWETO_NO_HEADERS
 #include <sysc/kernel/sc_ver.h>
 #endif
 
-#if !defined(TWETO_NO_HEADERS) && SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 &&                \
-    SC_VERSION_PATCH == 4
+#if SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 && SC_VERSION_PATCH == 4
 #include "kernel_2_3_4.h"
 #else
 #include "kernel_unknown.h"

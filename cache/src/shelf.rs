@@ -62,7 +62,7 @@ impl Shelf {
         if !is_ours(&status) || status.mode() & 0o022 != 0 {
             return Err(Fault::Untrusted(self.path(name)));
         }
-        // The shelf, `code` and the cache folder. Only a file's owner can replace it in a sticky one.
+        // The shelf, `code` and the cache folder. In a sticky one, only an owner replaces a file.
         let is_open = |s: Metadata| !is_ours(&s) || s.mode() & 0o1002 == 0o002;
         if let Some(open) =
             self.folder.ancestors().take(3).find(|f| f.metadata().is_ok_and(is_open))

@@ -43,7 +43,8 @@ impl SystemcLink {
             } else if let Some(folder) = value_of("-I").or_else(|| value_of("-isystem")) {
                 link.include_folders.push(folder.into());
             } else if let Some(folder) = value_of("-L") {
-                link.library_folders.extend(Some(folder.into()).filter(holds_library));
+                link.library_folders
+                    .extend(Some(PathBuf::from(folder)).filter(|f| holds_library(f)));
             } else if let Some(name) = value_of("-l") {
                 names_library = is_library_option(&name.to_string_lossy());
             } else if let Some(options) = text.strip_prefix("-Wl,") {
@@ -102,8 +103,7 @@ fn is_library_file(path: &Path) -> bool {
     })
 }
 
-#[expect(clippy::ptr_arg, reason = "it is the predicate of an Option<PathBuf>")]
-fn holds_library(folder: &PathBuf) -> bool {
+fn holds_library(folder: &Path) -> bool {
     folder.read_dir().is_ok_and(|files| files.flatten().any(|file| is_library_file(&file.path())))
 }
 

@@ -220,7 +220,7 @@ impl<'w> Specialiser<'w> {
         changed
     }
 
-    /// The context in which `call` is worth specialising, and whether any clone beats the native call.
+    /// The context in which `call` is worth specialising, and whether any clone would gain.
     fn context(&mut self, call: Value, guesses: &mut Evaluator) -> Option<(Context, bool)> {
         let (world, target) = (self.shop.world, self.shop.importer.native_target(call)?);
         let (address, is_helper) = self.templates.substitute(target);

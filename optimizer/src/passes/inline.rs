@@ -36,7 +36,7 @@ impl Caller {
             && (2 * budget::TINY_CALLEE..=budget::PLAIN_CALLEE).contains(&callee.size())
     }
 
-    /// Inlines `callee` in place of `call` if it has at most `limit` instructions and there is room.
+    /// Inlines `callee` in place of `call` if its size is within `limit` and there is room.
     pub fn inline(&mut self, call: Value, callee: Function, limit: usize) -> bool {
         let size = callee.size();
         let Some(frame) = frame(callee).filter(|&frame| frame <= budget::CALLEE_FRAME) else {
