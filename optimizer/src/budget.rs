@@ -37,7 +37,7 @@ pub const GUESSED_ELEMENTS: usize = 64;
 /// Branches at one call site, by object and by function.
 pub const OBJECT_TARGETS: usize = 32;
 pub const OBJECTS_OF_A_CLASS: usize = 12;
-pub const SHARED_OBJECTS_OF_A_CLASS: usize = 8;
+pub const SHARED_OBJECTS_OF_A_CLASS: usize = 4;
 pub const FUNCTION_TARGETS: usize = 16;
 
 // Inlining
