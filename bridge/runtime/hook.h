@@ -3,9 +3,11 @@
 // The kernel calls sc_module_registry::start_simulation once, from another object file, after every
 // callback of the model but those of modules, which it runs, and before thread stacks exist. With a
 // shared kernel the definition here interposes. With a static one the linker's --wrap redirects the
-// call, and the kernel's strong definition displaces the weak one.
+// call, and the kernel's strong definition displaces the weak one. Both forms of sc_start are
+// hooked in the same way.
 #pragma once
 #include "kernel.h"
+#include "settings.h"
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -16,6 +18,8 @@
 #include <unistd.h>
 
 #define TWETO_HOOKED "_ZN7sc_core18sc_module_registry16start_simulationEv"
+#define TWETO_START "_ZN7sc_core8sc_startEv"
+#define TWETO_START_FOR "_ZN7sc_core8sc_startERKNS_7sc_timeENS_20sc_starvation_policyE"
 
 // The plugin travels inside the program, so the two always match.
 asm(R"(
@@ -61,8 +65,7 @@ void* load_plugin(const char*& fault) {
 }
 
 void start_plugin() {
-    const char* mode = std::getenv("TWETO");
-    if (mode && std::strcmp(mode, "off") == 0 && !std::getenv("TWETO_REPORT")) return;
+    if (is_off("TWETO") && !std::getenv("TWETO_REPORT")) return;
     int saved_errno = errno;
     const char* fault = nullptr;
     if (void* start = load_plugin(fault)) {
@@ -93,5 +96,32 @@ void unwrapped(void*) asm("__real_" TWETO_HOOKED);
 }
 
 [[gnu::weak]] void wrapped(void* registry) { run_hook(unwrapped, registry); }
+
+void start_interposed() asm(TWETO_START);
+void start_wrapped() asm("__wrap_" TWETO_START);
+void start_unwrapped() asm("__real_" TWETO_START);
+
+[[gnu::weak]] void start_interposed() {
+    static auto* const next = reinterpret_cast<void (*)()>(dlsym(RTLD_NEXT, TWETO_START));
+    if (!try_start(nullptr, 0)) next();
+}
+
+[[gnu::weak]] void start_wrapped() {
+    if (!try_start(nullptr, 0)) start_unwrapped();
+}
+
+void start_for_interposed(const void*, int) asm(TWETO_START_FOR);
+void start_for_wrapped(const void*, int) asm("__wrap_" TWETO_START_FOR);
+void start_for_unwrapped(const void*, int) asm("__real_" TWETO_START_FOR);
+
+[[gnu::weak]] void start_for_interposed(const void* duration, int policy) {
+    static auto* const next =
+        reinterpret_cast<void (*)(const void*, int)>(dlsym(RTLD_NEXT, TWETO_START_FOR));
+    if (!try_start(duration, policy)) next(duration, policy);
+}
+
+[[gnu::weak]] void start_for_wrapped(const void* duration, int policy) {
+    if (!try_start(duration, policy)) start_for_unwrapped(duration, policy);
+}
 
 } // namespace tweto

@@ -35,6 +35,7 @@ struct Entry {
 
 enum class Shape : std::uint64_t {
     Pointer,        // Constant, null included.
+    Flag,           // One byte, constant.
     BoundPointer,   // Constant once it is not null, unless a model's subclass could write it.
     Interfaces,     // A port's std::vector of interfaces: constant, and so are the elements.
     Table,          // A std::vector of pointers whose extent is known, but which may change.
@@ -46,7 +47,7 @@ enum class Shape : std::uint64_t {
     Functor,        // A multi-socket's functor and its heap cell, constant once valid.
 };
 
-// A field of every instance of the class template whose mangled name starts with `prefix`.
+// A field of every instance of the class, or class template, whose mangled name starts with `prefix`.
 struct Field {
     const char* prefix;
     std::uint64_t offset;
@@ -57,7 +58,9 @@ enum class Role : std::uint64_t {
     Equivalent,
     DeferredConstructor,
     DeferredDestructor,
-    DeferredAccessor
+    DeferredAccessor,
+    Scheduler,
+    Native
 };
 
 struct Helper {
@@ -88,9 +91,18 @@ public:
 
     virtual Helper helper(std::size_t) const { std::abort(); }
     virtual Extent constant(std::size_t) const { std::abort(); }
-    virtual Extent scheduler() const { std::abort(); }
+    virtual Extent changing(std::size_t) const { std::abort(); }
     virtual std::uint64_t extension_count() const { std::abort(); }
     virtual Address adopt_payload() const { std::abort(); }
+
+    // Why the scheduler must stay the kernel's own, or null. If not null, the rest may not be called.
+    virtual const char* scheduler_mismatch() const { std::abort(); }
+    // The two names of the variable in `scheduler/calm.h`.
+    virtual Address calm(std::size_t) const { std::abort(); }
+    // The loops that run methods and update channels, in that order.
+    virtual Address phase(std::size_t) const { std::abort(); }
+    virtual void set_phase(std::size_t, Address) const { std::abort(); }
+    virtual void adopt_scheduler() const { std::abort(); }
 
 protected:
     ~Kernel() = default;

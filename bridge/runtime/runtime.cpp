@@ -1,6 +1,6 @@
 // The one object that tweto-cxx adds to a program that links SystemC. It is compiled against the
 // user's SystemC headers, with access control off. It allocates nothing and has no effect on the
-// kernel until elaboration ends.
+// kernel until sc_start is called.
 
 // These would register an extension and pin a C++ standard on behalf of the model.
 #define __TLM_ENDIAN_CONV_H__
@@ -12,8 +12,8 @@
 #include <sysc/kernel/sc_ver.h>
 #endif
 
-#if SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 && SC_VERSION_PATCH == 4
-#include "kernel_2_3_4.h"
+#if (SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 && SC_VERSION_PATCH == 4) || (SC_VERSION_MAJOR == 3 && SC_VERSION_MINOR == 0 && SC_VERSION_PATCH <= 2)
+#include "kernel_known.h"
 #else
 #include "kernel_unknown.h"
 #endif

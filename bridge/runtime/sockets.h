@@ -1,4 +1,4 @@
-// The fields of ports, exports and sockets that elaboration settles.
+// The fields of ports, exports, sockets and channels that elaboration settles.
 //
 // The template arguments of these classes only choose what their pointers point to, so the layout
 // of one instance is the layout of all.
@@ -46,7 +46,11 @@ using Initiator = tlm_utils::simple_initiator_socket_b<AnyModule, 32, Types>;
 using TaggedInitiator = tlm_utils::simple_initiator_socket_tagged_b<AnyModule, 32, Types>;
 using MultiTarget = tlm_utils::multi_passthrough_target_socket<AnyModule>;
 using MultiInitiator = tlm_utils::multi_passthrough_initiator_socket<AnyModule>;
+using Channel = sc_core::sc_prim_channel;
+using WriterCheck = sc_core::sc_writer_policy_check_write;
 
+constexpr char Channel_prefix[] = "N7sc_core15sc_prim_channelE";
+constexpr char WriterCheck_prefix[] = "N7sc_core28sc_writer_policy_check_writeE";
 constexpr char Port_prefix[] = "N7sc_core9sc_port_bI";
 constexpr char Export_prefix[] = "N7sc_core9sc_exportI";
 constexpr char Target_prefix[] = "N9tlm_utils22simple_target_socket_bI";
@@ -61,6 +65,8 @@ constexpr char MultiInitiator_prefix[] = "N9tlm_utils34multi_passthrough_initiat
 // Tags are absent because registering again changes them, and a binder's functor pointers because
 // set_callbacks is public.
 constexpr Field socket_fields[] = {
+    TWETO_FIELD(Channel, m_registry, Pointer),
+    TWETO_FIELD(WriterCheck, m_delta_only, Flag),
     TWETO_FIELD(Port, m_interface, Pointer),
     TWETO_FIELD(Port, m_interface_vec, Interfaces),
     TWETO_FIELD(Export, m_interface_p, BoundPointer),

@@ -54,6 +54,7 @@ impl<'m> Constants<'m> {
         let is_set = !self.word(field).is_null();
         match shape {
             Shape::Pointer => self.add_if(true, field, WORD),
+            Shape::Flag => self.add_if(true, field, 1),
             Shape::BoundPointer => self.add_if(is_set, field, WORD),
             Shape::Interfaces => {
                 let elements = self.elements(field);

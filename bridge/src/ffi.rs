@@ -29,9 +29,14 @@ mod bridge {
         fn grow_stack(self: &Kernel, process: u64, bytes: usize);
         fn helper(self: &Kernel, index: usize) -> Helper;
         fn constant(self: &Kernel, index: usize) -> Extent;
-        fn scheduler(self: &Kernel) -> Extent;
+        fn changing(self: &Kernel, index: usize) -> Extent;
         fn extension_count(self: &Kernel) -> u64;
         fn adopt_payload(self: &Kernel) -> u64;
+        fn scheduler_mismatch(self: &Kernel) -> *const c_char;
+        fn calm(self: &Kernel, index: usize) -> u64;
+        fn phase(self: &Kernel, index: usize) -> u64;
+        fn set_phase(self: &Kernel, index: usize, function: u64);
+        fn adopt_scheduler(self: &Kernel);
     }
 }
 
@@ -66,6 +71,7 @@ pub struct Entry {
 #[derive(Clone, Copy)]
 pub enum Shape {
     Pointer,
+    Flag,
     BoundPointer,
     Interfaces,
     Table,
@@ -91,6 +97,8 @@ pub enum Role {
     DeferredConstructor,
     DeferredDestructor,
     DeferredAccessor,
+    Scheduler,
+    Native,
 }
 
 #[repr(C)]

@@ -9,7 +9,7 @@ use constants::Constants;
 use ffi::Category;
 use std::ffi::{CStr, c_char};
 use tweto_protocol::report::Census;
-use tweto_protocol::snapshot::{Design, Helper, Memory, Process, ProcessKind, Role};
+use tweto_protocol::snapshot::{Design, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler};
 use tweto_protocol::{Address, Span};
 
 pub use ffi::Kernel;
@@ -24,6 +24,8 @@ pub struct Elaboration<'k> {
     handles: Vec<u64>,
     pub design: Design,
     pub census: Census,
+    /// Why the scheduler must stay the kernel's own, if it must.
+    pub stock_scheduler: Option<String>,
 }
 
 impl<'k> Elaboration<'k> {
@@ -33,8 +35,8 @@ impl<'k> Elaboration<'k> {
             return Err(reason);
         }
         let mut constants = Constants::new(kernel, memory);
-        let scheduler = kernel.scheduler();
-        let mut changing = vec![Span::new(Address(scheduler.start), scheduler.size)];
+        let mut changing = spans(|index| kernel.changing(index));
+        let mut channels = Vec::new();
         let mut census = Census::default();
         let (mut handles, mut processes) = (Vec::new(), Vec::new());
         for handle in hierarchy(kernel) {
@@ -59,12 +61,19 @@ impl<'k> Elaboration<'k> {
             *count += 1;
             if matches!(object.category, Category::Channel) {
                 changing.push(Span::new(Address(object.whole), CHANNEL_STATE));
+                channels.push(Address(handle));
             }
             constants.add_object(Address(object.whole));
         }
         census.bindings = constants.bindings;
-        let library = (0..).map(|i| kernel.constant(i)).take_while(|c| c.start != 0);
-        constants.spans.extend(library.map(|c| Span::new(Address(c.start), c.size)));
+        constants.spans.extend(spans(|index| kernel.constant(index)));
+        let stock_scheduler = text(kernel.scheduler_mismatch());
+        let scheduler = stock_scheduler.is_none().then(|| Scheduler {
+            calm: [0, 1].map(|index| Address(kernel.calm(index))),
+            run_methods: Address(kernel.phase(Phase::Methods as usize)),
+            update_channels: Address(kernel.phase(Phase::Updates as usize)),
+            channels,
+        });
         let design = Design {
             processes,
             constants: constants.spans,
@@ -73,8 +82,9 @@ impl<'k> Elaboration<'k> {
             helpers: helpers(kernel),
             extension_count: kernel.extension_count(),
             adopt_payload: Address(kernel.adopt_payload()),
+            scheduler,
         };
-        Ok(Elaboration { kernel, handles, design, census })
+        Ok(Elaboration { kernel, handles, design, census, stock_scheduler })
     }
 
     /// Makes process `index` call `entry`, and gives it more stack if it has one of its own.
@@ -88,6 +98,20 @@ impl<'k> Elaboration<'k> {
             self.kernel.grow_stack(self.handles[index], stack_growth as usize);
         }
     }
+
+    /// Makes `sc_start` run Tweto's cycle, with these loops in place of the general ones.
+    ///
+    /// # Safety
+    /// The design must have a scheduler. Each loop must stay mapped and do what the general one does.
+    pub unsafe fn adopt_scheduler(&self, loops: &[(Phase, Address)]) {
+        loops.iter().for_each(|&(phase, code)| self.kernel.set_phase(phase as usize, code.0));
+        self.kernel.adopt_scheduler();
+    }
+}
+
+fn spans(list: impl Fn(usize) -> ffi::Extent) -> Vec<Span> {
+    let extents = (0..).map(list).take_while(|extent| extent.start != 0);
+    extents.map(|extent| Span::new(Address(extent.start), extent.size)).collect()
 }
 
 /// Every `sc_object`, parents first.
@@ -123,6 +147,8 @@ fn helpers(kernel: &Kernel) -> Vec<Helper> {
             ffi::Role::DeferredConstructor => Role::DeferredConstructor,
             ffi::Role::DeferredDestructor => Role::DeferredDestructor,
             ffi::Role::DeferredAccessor => Role::DeferredAccessor,
+            ffi::Role::Scheduler => Role::Scheduler,
+            ffi::Role::Native => Role::Native,
         },
     };
     helpers.map(convert).collect()

@@ -17,6 +17,11 @@ pub(crate) fn render(report: &Report) -> String {
         count(SiteOutcome::Guarded)
     ));
     lines.extend(reasons("left", report.site_list.iter().map(|site| &site.reason)));
+    lines.push(match &report.scheduler.reason {
+        _ if report.scheduler.optimized => "  scheduler   optimized".to_owned(),
+        Some(reason) => format!("  scheduler   stock: {reason}"),
+        None => "  scheduler   stock".to_owned(),
+    });
     let watch = &report.watch;
     lines.push(format!(
         "  watched     {} words, {} failed checks",

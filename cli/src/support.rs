@@ -19,12 +19,29 @@ macro_rules! runtime_sources {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../bridge/runtime/", $name)))),*] };
 }
 const RUNTIME_SOURCES: &[(&str, &str)] = runtime_sources![
-    "runtime.cpp",
+    "frozen.h",
     "helpers.h",
+    "helpers/payload.h",
+    "helpers/time.h",
+    "helpers/tree.h",
     "hook.h",
     "kernel.h",
-    "kernel_2_3_4.h",
+    "kernel_known.h",
     "kernel_unknown.h",
+    "runtime.cpp",
+    "scheduler/calm.h",
+    "scheduler/cycle.h",
+    "scheduler/events.h",
+    "scheduler/fibers.h",
+    "scheduler/helpers.h",
+    "scheduler/layout.h",
+    "scheduler/observers.h",
+    "scheduler/probe.h",
+    "scheduler/signals.h",
+    "scheduler/start.h",
+    "scheduler/timeline.h",
+    "scheduler/waits.h",
+    "settings.h",
     "sockets.h"
 ];
 
@@ -69,7 +86,9 @@ impl Support {
         (&optimizer, headers, &version).hash(&mut hasher);
         self.provide(&format!("runtime-{:016x}.o", hasher.finish()), |scratch, object| {
             for (name, text) in RUNTIME_SOURCES {
-                fs::write(scratch.join(name), text)?;
+                let path = scratch.join(name);
+                fs::create_dir_all(path.parent().unwrap_or(scratch))?;
+                fs::write(path, text)?;
             }
             fs::write(scratch.join("plugin.so"), PLUGIN)?;
             fs::write(scratch.join("optimizer-path"), optimizer.as_os_str().as_bytes())?;

@@ -9,8 +9,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-/// `bridge/runtime/hook.h` explains both.
-const HOOK_OPTIONS: [&str; 2] = [
+/// `bridge/runtime/hook.h` explains these.
+const HOOK_OPTIONS: [&str; 4] = [
+    "--wrap=_ZN7sc_core8sc_startEv",
+    "--wrap=_ZN7sc_core8sc_startERKNS_7sc_timeENS_20sc_starvation_policyE",
     "--wrap=_ZN7sc_core18sc_module_registry16start_simulationEv",
     "--export-dynamic-symbol=tweto_hook_taken",
 ];

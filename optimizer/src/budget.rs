@@ -58,6 +58,10 @@ pub const OWNING_CALLER: usize = 10_000;
 /// A caller that passes on what it was given. It must leave room for wrappers and stay inlinable.
 pub const FORWARDING_CALLER: usize = 2000;
 pub const WRAPPER: usize = 100;
+/// A method is inlined into the scheduler's loop if it is this short, and at least one method in so
+/// many shares its code.
+pub const INLINED_METHOD: usize = 400;
+pub const INLINED_METHOD_SHARE: usize = 8;
 
 // Stack, in bytes
 

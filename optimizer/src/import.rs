@@ -4,6 +4,7 @@
 //! the native address, and each call goes to the native code until a pass replaces it.
 
 use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
+use crate::passes::watch;
 use crate::portable;
 use crate::reason::Reason;
 use crate::units::{Source, Units};
@@ -23,12 +24,14 @@ pub(crate) struct Importer<'w> {
     /// Exception tables need a symbol for each type, and nothing loads through these.
     exception_types: HashMap<Address, Value>,
     addresses: HashMap<Value, Address>,
+    /// The one variable of which specialised code has its own copy: see `passes/calm.rs`.
+    pub calm: Option<Value>,
 }
 
 impl<'w> Importer<'w> {
     pub fn new(world: &'w World<'w>, machine: &'w Machine) -> Self {
         let (natives, exception_types, addresses) = Default::default();
-        Importer { world, machine, units: Units::new(world), natives, exception_types, addresses }
+        Importer { world, machine, units: Units::new(world), natives, exception_types, addresses, calm: None }
     }
 
     /// Where the native function that `call` calls is.
@@ -77,7 +80,8 @@ impl<'w> Importer<'w> {
 
     pub fn import(&mut self, address: Address) -> Result<Function, Reason> {
         let (source, original) = self.units.definition(address)?;
-        portable::check(original, self.machine)?;
+        let is_scheduler_code = self.world.snapshot.design.is_scheduler_code(address);
+        portable::check(original, self.machine, is_scheduler_code)?;
         let mut pairs = Vec::new();
         for global in globals(original)? {
             pairs.push([global, self.replacement(&source, original, global)?]);
@@ -88,6 +92,9 @@ impl<'w> Importer<'w> {
         });
         for (old, new) in original.instructions().into_iter().zip(copy.instructions()) {
             coarsen_aliasing(new);
+            if is_scheduler_code && new.is(Opcode::LLVMLoad) {
+                new.set_node(watch::CHANGING, &[]);
+            }
             self.locate_thread_locals(&source, old, new);
             if old.is(Opcode::LLVMLandingPad) || old.calls_intrinsic("llvm.eh.typeid.for") {
                 self.name_exception_types(&source, old, new);
@@ -134,6 +141,10 @@ impl<'w> Importer<'w> {
         }
         if global.is_thread_local() {
             return Ok(global.ty().poison());
+        }
+        let scheduler = self.world.snapshot.design.scheduler.as_ref();
+        if scheduler.is_some_and(|scheduler| scheduler.calm.contains(&address)) {
+            return Ok(*self.calm.get_or_insert_with(|| module.add_variable("calm", 8)));
         }
         // An extension's ID is const, and is set when its library is loaded.
         let name = global.name();

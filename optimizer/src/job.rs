@@ -3,12 +3,12 @@
 use crate::layout::{self, LiveWatch};
 use crate::listing::Listing;
 use crate::llvm::{Function, Machine};
-use crate::passes::{Workshop, watch};
+use crate::passes::{Workshop, calm, ring, watch};
 use crate::reason::Reason;
 use crate::specialise::{Context, Specialised, Specialiser};
 use crate::values::Set;
 use crate::world::World;
-use crate::{budget, emit, listing, sites};
+use crate::{budget, emit, listing, phases, sites};
 use anyhow::{Result, bail};
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use std::time::Instant;
 use tweto_protocol::Address;
 use tweto_protocol::Spans;
 use tweto_protocol::manifest::{Manifest, Outcome};
-use tweto_protocol::snapshot::{Memory, Process};
+use tweto_protocol::snapshot::{Memory, Phase, Process, ProcessKind};
 use tweto_protocol::wire::Job;
 
 type Entry = Result<Rc<Specialised>, Reason>;
@@ -28,13 +28,22 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
         let world = World::new(&job.snapshot, memory, machine.new_module(), retracted.clone());
         let mut specialiser = Specialiser::new(Workshop::new(&world, &machine), started);
         let mut entries = specialise_processes(&mut specialiser);
+        let scheduler = job.snapshot.design.scheduler.as_ref();
+        let updates = scheduler.and_then(|scheduler| phases::updates(&mut specialiser, scheduler));
+        entries.extend(updates.map(Ok));
         trim(&mut specialiser, &mut entries);
+        let updates = entries.split_off(job.snapshot.design.processes.len());
+        let mut loops: Vec<_> = roots(&updates).into_iter().map(|f| (Phase::Updates, f)).collect();
         log::info!("specialised after {:?}", started.elapsed());
         let watches = add_watched_code(&mut specialiser, &entries);
         log::info!("watched after {:?}", started.elapsed());
+        finish_entries(&specialiser, &entries);
+        let methods = method_entries(job, &entries);
+        let methods = scheduler.and_then(|it| phases::methods(&mut specialiser, it, &methods));
+        loops.extend(methods.map(|function| (Phase::Methods, function)));
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
-            None => return finish(job, specialiser, &entries, watches),
+            None => return finish(job, specialiser, &entries, &loops, watches),
         }
     }
     bail!("the model keeps writing fields of its ports and sockets")
@@ -129,10 +138,26 @@ fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<Liv
     describe_watches(specialiser, entries, watches)
 }
 
+/// Runs the passes that come after watching.
+fn finish_entries(specialiser: &Specialiser, entries: &[Entry]) {
+    let distinct: HashSet<_> = roots(entries).into_iter().collect();
+    reachable(&roots(entries)).into_iter().for_each(ring::run);
+    if let Some(word) = specialiser.shop.importer.calm {
+        calm::run(word, &distinct.into_iter().map(|root| reachable(&[root])).collect::<Vec<_>>());
+    }
+}
+
+fn method_entries(job: &Job, entries: &[Entry]) -> Vec<Function> {
+    let pairs = job.snapshot.design.processes.iter().zip(entries);
+    let methods = pairs.filter(|(process, _)| process.kind == ProcessKind::Method);
+    methods.filter_map(|(_, entry)| Some(entry.as_ref().ok()?.function)).collect()
+}
+
 fn finish(
     job: &Job,
     mut specialiser: Specialiser,
     entries: &[Entry],
+    loops: &[(Phase, Function)],
     watches: Vec<LiveWatch>,
 ) -> Result<(Manifest, Vec<u8>)> {
     let (world, machine, roots) =
@@ -147,10 +172,17 @@ fn finish(
     }
 
     let mut manifest = Manifest::default();
+    for &(phase, function) in loops {
+        function.rename(&format!("tweto.scheduler.{phase:?}"));
+        function.export();
+        manifest.phases.push((phase, function.name()));
+    }
     describe_outcomes(&mut manifest, &specialiser, entries, &functions);
     manifest.warnings = std::mem::take(&mut specialiser.shop.importer.units.warnings);
-    let lacks_bitcode = |entry: &Entry| matches!(entry, Err(Reason::NoBitcode(_)));
-    if entries.iter().all(lacks_bitcode) {
+    let design = &job.snapshot.design;
+    let of_model = design.processes.iter().zip(entries);
+    let mut of_model = of_model.filter(|(p, _)| !design.is_scheduler_code(p.entry)).peekable();
+    if of_model.peek().is_some() && of_model.all(|(_, e)| matches!(e, Err(Reason::NoBitcode(_)))) {
         manifest.warnings.push(
             "no process has bitcode, so all run natively; compile the model with tweto-cxx, and \
              without a sanitizer"
@@ -170,7 +202,7 @@ fn finish(
     slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
     slots.sort();
     manifest.layout = layout::describe(world, &slots, watches)?;
-    if roots.is_empty() {
+    if roots.is_empty() && loops.is_empty() {
         return Ok((manifest, Vec::new()));
     }
     let emitted = emit::emit(world.module, job.emit_ir.is_some())?;

@@ -13,6 +13,7 @@ mod listing;
 mod llvm;
 mod loops;
 mod passes;
+mod phases;
 mod portable;
 mod reason;
 mod server;

@@ -19,7 +19,8 @@ const HARMLESS_ASSEMBLY: [&str; 4] = ["", "nop", "pause", "rep; nop"];
 /// Wider vectors are passed in different registers once the CPU has them.
 const BASELINE_VECTOR_BYTES: u64 = 16;
 
-pub(crate) fn check(function: Function, machine: &Machine) -> Result<(), Reason> {
+/// The scheduler's own assembly `is_trusted`: it declares all that it clobbers, on any CPU.
+pub(crate) fn check(function: Function, machine: &Machine, is_trusted: bool) -> Result<(), Reason> {
     let refuse = |what| Err(Reason::Unsupported(what));
     if function.ty().is_variadic() {
         return refuse("variable arguments");
@@ -52,7 +53,7 @@ pub(crate) fn check(function: Function, machine: &Machine) -> Result<(), Reason>
         if instruction.is(Opcode::LLVMIndirectBr) || instruction.is(Opcode::LLVMCallBr) {
             return refuse("computed goto");
         }
-        if instruction.is_call() {
+        if instruction.is_call() && !is_trusted {
             check_call(instruction)?;
         }
     }

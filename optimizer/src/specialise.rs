@@ -20,7 +20,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Instant;
 use tweto_protocol::Address;
-use tweto_protocol::snapshot::Role;
 
 /// A function, with a set for each parameter that something is known about.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -75,7 +74,7 @@ impl<'w> Specialiser<'w> {
             allowance: budget::WORK,
             started,
         };
-        let helpers = design.helpers.iter().filter(|helper| helper.role != Role::Equivalent);
+        let helpers = design.helpers.iter().filter(|helper| helper.role.is_deferred());
         let bodies = helpers.map(|helper| {
             let body = this.specialise(Context { address: helper.body, arguments: vec![] }).ok()?;
             Some((helper.real, (helper.role, body.function)))

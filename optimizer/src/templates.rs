@@ -8,7 +8,6 @@ use crate::passes::inline::Caller;
 use crate::reason::Reason;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use tweto_protocol::Address;
-use tweto_protocol::snapshot::Role;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Outlook {
@@ -36,8 +35,8 @@ impl Templates {
     pub fn new(shop: &Workshop) -> Templates {
         let helpers = &shop.world.snapshot.design.helpers;
         let is_deferred =
-            |real| helpers.iter().any(|h| h.real == real && h.role != Role::Equivalent);
-        let equivalent = helpers.iter().filter(|helper| helper.role == Role::Equivalent);
+            |real| helpers.iter().any(|h| h.real == real && h.role.is_deferred());
+        let equivalent = helpers.iter().filter(|helper| helper.role.is_equivalent());
         let (late, early) = equivalent.map(|h| (h.real, h.body)).partition(|h| is_deferred(h.0));
         let modelled = helpers.iter().map(|helper| helper.real).collect();
         Templates {

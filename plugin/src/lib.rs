@@ -88,6 +88,7 @@ fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Resu
     match supply::obtain(settings, &snapshot, &memory, report)? {
         Some(supplied) => {
             let manifest = install(supplied, &elaboration, &snapshot, &memory)?;
+            report.scheduler.optimized = elaboration.stock_scheduler.is_none();
             report::record(report, manifest);
         }
         None => report::set_all_native(report, &report.skipped.clone().unwrap_or_default()),
@@ -102,7 +103,14 @@ fn install(
     snapshot: &Snapshot,
     memory: &OwnMemory,
 ) -> Result<Manifest> {
+    let adopt_scheduler = |loops: &[_]| {
+        if snapshot.design.scheduler.is_some() {
+            // SAFETY: the loader never unloads, and the loops were specialised from the general ones.
+            unsafe { elaboration.adopt_scheduler(loops) };
+        }
+    };
     if object.is_empty() {
+        adopt_scheduler(&[]);
         return Ok(manifest);
     }
     let (layout, misfit) = (&manifest.layout, "the specialised code does not match the design");
@@ -124,6 +132,8 @@ fn install(
             entries.push((index, code.entry(symbol)?));
         }
     }
+    let loops = manifest.phases.iter().map(|(phase, symbol)| Ok((*phase, code.entry(symbol)?)));
+    adopt_scheduler(&loops.collect::<Result<Vec<_>>>()?);
     for (index, entry) in entries {
         // SAFETY: the loader never unloads, and the entry was specialised from this process.
         unsafe { elaboration.swap_entry(index, entry, manifest.stack_growth + watch::STACK) };

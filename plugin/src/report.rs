@@ -22,6 +22,7 @@ static PUBLISHED: Mutex<Option<Published>> = Mutex::new(None);
 
 pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
     report.design = elaboration.census;
+    report.scheduler.reason = elaboration.stock_scheduler.clone();
     report.processes.total = elaboration.design.processes.len();
     report.process_list.extend(elaboration.design.processes.iter().map(|process| Process {
         name: process.name.clone(),
@@ -34,6 +35,7 @@ pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
 }
 
 pub(crate) fn set_all_native(report: &mut Report, reason: &str) {
+    report.scheduler.reason = Some(reason.into());
     for process in &mut report.process_list {
         process.reason = Some(reason.into());
     }

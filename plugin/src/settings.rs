@@ -33,6 +33,10 @@ impl Settings {
             Some(mode) if mode == "off" => Mode::Off,
             Some(other) => bail!("TWETO={other:?} is not auto, eager or off"),
         };
+        // The runtime has already acted on this one.
+        if let Some(other) = variable("TWETO_SCHEDULER").filter(|v| v != "auto" && v != "off") {
+            bail!("TWETO_SCHEDULER={other:?} is not auto or off");
+        }
         let optimizer = match variable("TWETO_OPTIMIZER") {
             Some(path) => path.into(),
             None if linked_optimizer.exists() => linked_optimizer.into(),

@@ -4,6 +4,7 @@
 //! be true of those objects, so that any later run can bind the code or refuse it.
 
 use crate::report::Site;
+use crate::snapshot::Phase;
 use serde::{Deserialize, Serialize};
 
 /// What the code may assume of the address of an object.
@@ -34,6 +35,8 @@ pub struct Manifest {
     pub layout: Layout,
     /// One for each process of the snapshot, in the same order.
     pub processes: Vec<Outcome>,
+    /// The symbol of each loop of the scheduler that was specialised.
+    pub phases: Vec<(Phase, String)>,
     pub sites: Vec<Site>,
     /// An upper bound on the stack that specialised code uses beyond what native code would.
     pub stack_growth: u64,

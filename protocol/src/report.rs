@@ -17,6 +17,7 @@ pub struct Report {
     pub run_seconds: Option<f64>,
     pub processes: Tally,
     pub call_sites: Tally,
+    pub scheduler: Scheduler,
     pub design: Census,
     pub watch: Watching,
     /// Why nothing was compiled, if that was a choice.
@@ -41,6 +42,14 @@ pub enum Cache {
 pub struct Tally {
     pub optimized: usize,
     pub total: usize,
+}
+
+/// Whether Tweto's cycle takes the place of the kernel's, and if not, why.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Scheduler {
+    pub optimized: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -17,7 +17,8 @@ impl Base {
     /// A class nested in an instance has the same prefix, but its name does not end with the
     /// template's arguments.
     pub fn is_instance_of(&self, template_prefix: &str) -> bool {
-        self.name.starts_with(template_prefix.as_bytes()) && self.name.ends_with(b"EE")
+        let prefix = template_prefix.as_bytes();
+        self.name == prefix || self.name.starts_with(prefix) && self.name.ends_with(b"EE")
     }
 }
 

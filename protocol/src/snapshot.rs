@@ -88,6 +88,38 @@ pub struct Design {
     pub extension_count: u64,
     /// Gives a deferred payload its real extension array: `adopt(side, payload)`.
     pub adopt_payload: Address,
+    /// Absent if the scheduler stays the kernel's own.
+    pub scheduler: Option<Scheduler>,
+}
+
+impl Design {
+    /// The helper that always stands in for the function at `real`, if there is one.
+    pub fn body_of(&self, real: Address) -> Option<Address> {
+        let stands_in = |helper: &&Helper| helper.real == real && helper.role.is_equivalent();
+        self.helpers.iter().find(stands_in).map(|helper| helper.body)
+    }
+
+    pub fn is_scheduler_code(&self, body: Address) -> bool {
+        self.helpers.iter().any(|helper| helper.body == body && helper.role == Role::Scheduler)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scheduler {
+    /// Two names for one word, which must be zero whenever other than specialised code runs.
+    pub calm: [Address; 2],
+    /// Runs a batch of methods. Its one warm indirect call is to a process's entry.
+    pub run_methods: Address,
+    /// Updates a list of channels, given the first.
+    pub update_channels: Address,
+    pub channels: Vec<Address>,
+}
+
+/// One of the scheduler's loops over the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Methods,
+    Updates,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -128,4 +160,18 @@ pub enum Role {
     DeferredDestructor,
     /// Valid only for a second argument below [`Design::extension_count`].
     DeferredAccessor,
+    /// As `Equivalent`. All that it reads is expected to change, and it may switch threads.
+    Scheduler,
+    /// Part of the scheduler that gains nothing from a copy, and is simply called.
+    Native,
+}
+
+impl Role {
+    pub fn is_equivalent(self) -> bool {
+        matches!(self, Role::Equivalent | Role::Scheduler)
+    }
+
+    pub fn is_deferred(self) -> bool {
+        !self.is_equivalent() && self != Role::Native
+    }
 }

@@ -48,6 +48,10 @@ impl Builder {
         self.compare(Predicate::LLVMIntEQ, left, right)
     }
 
+    pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
+        Value(unsafe { LLVMBuildSelect(self.0, condition.0, yes.0, no.0, UNNAMED) })
+    }
+
     pub fn freeze(&self, value: Value) -> Value {
         Value(unsafe { LLVMBuildFreeze(self.0, value.0, UNNAMED) })
     }

@@ -69,7 +69,8 @@ impl Planner<'_, '_> {
         let guessed = self.guesses.evaluate(call.callee());
         let (mut targets, mut refusal) = (Vec::new(), Reason::UnknownTarget);
         for &word in guessed.words.iter().filter(|word| self.shop.world.is_code(word.address())) {
-            match self.shop.importer.units.definition(word.address()) {
+            let helper = self.shop.world.snapshot.design.body_of(word.address());
+            match self.shop.importer.units.definition(helper.unwrap_or(word.address())) {
                 Ok((_, function)) if function.ty() == call.call_type() => targets.push(word),
                 Ok(_) => {}
                 Err(reason) => refusal = reason,

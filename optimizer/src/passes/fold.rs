@@ -10,9 +10,10 @@
 
 use super::Workshop;
 use crate::flow::Flow;
-use crate::llvm::{Function, Module, Opcode, Type, Value};
+use crate::llvm::{Block, Function, Module, Opcode, Type, Value};
 use crate::values::{Evaluator, Facts, Mode};
 use crate::world::Word;
+use std::collections::HashSet;
 use tweto_protocol::Span;
 use tweto_protocol::report::SiteOutcome;
 
@@ -35,7 +36,7 @@ pub(crate) fn run_with(
 ) -> Folded {
     let (world, flow) = (shop.world, Flow::of(function));
     let mut evaluator = Evaluator::new(world, &flow, facts, Mode::Prove);
-    let mut folded = Folded::default();
+    let (mut folded, mut contradictions) = (Folded::default(), Vec::new());
     for instruction in flow.instructions() {
         evaluator.step(instruction);
         let word = evaluator.get(instruction).single().or_else(|| oracle(instruction, &evaluator));
@@ -46,9 +47,8 @@ pub(crate) fn run_with(
         if let Some((address, Some(size))) = written(instruction, world.module) {
             let spans = evaluator.get(address).words.into_iter();
             let spans = spans.map(|word| Span::new(word.address(), size));
-            for span in spans.filter(|&span| world.is_contradicted_by(span)) {
-                shop.contradicted.get_or_insert_default().insert(span);
-            }
+            let spans = spans.filter(|&span| world.is_contradicted_by(span));
+            contradictions.extend(spans.map(|span| (instruction.block(), span)));
         }
         let target = instruction.is_indirect_call().then(|| world.word(instruction.callee()));
         if let Some(target) = target.flatten().filter(|word| world.is_code(word.address())) {
@@ -58,7 +58,27 @@ pub(crate) fn run_with(
             folded.calls += 1;
         }
     }
+    if !contradictions.is_empty() {
+        let live = live_blocks(function);
+        for (_, span) in contradictions.into_iter().filter(|(block, _)| live.contains(block)) {
+            shop.contradicted.get_or_insert_default().insert(span);
+        }
+    }
     folded
+}
+
+/// A store that only runs if a constant has another value, as in `if (!p) p = new T`, never runs.
+fn live_blocks(function: Function) -> HashSet<Block> {
+    let (mut live, mut pending) = (HashSet::new(), vec![function.entry()]);
+    while let Some(block) = pending.pop() {
+        if live.insert(block) {
+            match block.terminator().condition().and_then(Value::as_integer) {
+                Some(holds) => pending.push(block.successors()[usize::from(holds == 0)]),
+                None => pending.extend(block.successors()),
+            }
+        }
+    }
+    live
 }
 
 /// The address that a store or a memory intrinsic writes, and how many bytes if that is constant.

@@ -1,11 +1,13 @@
 //! The passes. Each opens with why it is sound, and has file tests in `optimizer/tests/`.
 
+pub(crate) mod calm;
 pub(crate) mod casts;
 pub(crate) mod dispatch;
 pub(crate) mod dissolve;
 pub(crate) mod expect;
 pub(crate) mod fold;
 pub(crate) mod inline;
+pub(crate) mod ring;
 pub(crate) mod watch;
 
 use crate::import::Importer;
@@ -15,7 +17,7 @@ use crate::world::World;
 use tweto_protocol::Spans;
 
 /// The weight of an expected branch, against 1 for an unexpected one.
-const LIKELY: u32 = 2000;
+pub(crate) const LIKELY: u32 = 2000;
 
 /// Cheap enough to run after every change.
 const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";

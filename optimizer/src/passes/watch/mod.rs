@@ -33,6 +33,9 @@ use tweto_protocol::{Span, Spans};
 /// Most rounds need only this, which is several times cheaper than `SIMPLIFY`.
 const TIDY: &str = "sroa,instsimplify,simplifycfg";
 
+/// Metadata on a load that is not worth watching.
+pub(crate) const CHANGING: &str = "tweto.changing";
+
 pub(crate) type Words = BTreeMap<Span, Word>;
 
 /// `functions` must have callers before callees. Returns each watch, in the order of their numbers.
@@ -180,6 +183,7 @@ fn candidates(
     proofs: &Evaluator,
 ) -> Option<Vec<(Span, Word)>> {
     (load.is(Opcode::LLVMLoad) && load.is_plain_access() && load.is_used()).then_some(())?;
+    load.metadata(CHANGING).is_none().then_some(())?;
     let addresses = proofs.get(load.operand(0));
     let is_few = addresses.exact && addresses.words.len() <= budget::WATCHED_CHOICES;
     (is_few && steers(load, counts)).then_some(())?;

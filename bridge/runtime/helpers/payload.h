@@ -1,0 +1,98 @@
+// Bodies for the generic payload's constructor, destructor and extensions.
+#pragma once
+#include "../frozen.h"
+#include <dlfcn.h>
+#include <utility>
+
+// C++ cannot take the address of a constructor or a destructor.
+namespace tweto::real {
+using Payload = tlm::tlm_generic_payload;
+using Extension = tlm::tlm_extension_base;
+void construct(Payload*) asm("_ZN3tlm19tlm_generic_payloadC1Ev");
+void construct_base(Payload*) asm("_ZN3tlm19tlm_generic_payloadC2Ev");
+void construct_managed(Payload*, tlm::tlm_mm_interface*) asm(
+    "_ZN3tlm19tlm_generic_payloadC1EPNS_16tlm_mm_interfaceE");
+void destroy(Payload*) asm("_ZN3tlm19tlm_generic_payloadD1Ev");
+void destroy_base(Payload*) asm("_ZN3tlm19tlm_generic_payloadD2Ev");
+extern const void* const payload_vtable[] asm("_ZTVN3tlm19tlm_generic_payloadE");
+} // namespace tweto::real
+
+namespace tweto {
+namespace {
+
+using real::Extension;
+using real::Payload;
+
+// Extensions of any payload. Past the end, the real function reports the error.
+
+Extension* get_extension(const Payload* payload, unsigned index) {
+    if (__builtin_expect(index >= payload->m_extensions.size(), 0))
+        return payload->get_extension(index);
+    return payload->m_extensions[index];
+}
+
+Extension* set_extension(Payload* payload, unsigned index, Extension* extension) {
+    if (__builtin_expect(index >= payload->m_extensions.size(), 0))
+        return payload->set_extension(index, extension);
+    return std::exchange(payload->m_extensions[index], extension);
+}
+
+void clear_extension(Payload* payload, unsigned index) {
+    if (__builtin_expect(index >= payload->m_extensions.size(), 0))
+        return payload->clear_extension(index);
+    payload->m_extensions[index] = nullptr;
+}
+
+// Deferred payloads: the extension array is empty, and a side array holds the extensions.
+
+struct Side {
+    std::uint64_t alive;
+    Extension** extensions() { return reinterpret_cast<Extension**>(this + 1); }
+};
+
+void deferred_construct_managed(Side* side, Payload* payload, tlm::tlm_mm_interface* manager) {
+    const void* const* vptr = real::payload_vtable + 2;
+    std::memset(static_cast<void*>(payload), 0, sizeof *payload);
+    std::memcpy(static_cast<void*>(payload), &vptr, sizeof vptr);
+    payload->m_command = tlm::TLM_IGNORE_COMMAND;
+    payload->m_mm = manager;
+    std::memset(side->extensions(), 0, frozen.extension_count * sizeof(Extension*));
+    side->alive = 1;
+}
+
+void deferred_construct(Side* side, Payload* payload) {
+    deferred_construct_managed(side, payload, nullptr);
+}
+
+void deferred_destroy(Side* side, Payload*) noexcept {
+    side->alive = 0;
+    for (std::uint64_t i = 0; i < frozen.extension_count; ++i)
+        if (Extension* extension = side->extensions()[i]) extension->free();
+}
+
+Extension* deferred_get(Side* side, Payload*, unsigned index) { return side->extensions()[index]; }
+
+Extension* deferred_set(Side* side, Payload*, unsigned index, Extension* extension) {
+    return std::exchange(side->extensions()[index], extension);
+}
+
+void deferred_clear(Side* side, Payload*, unsigned index) { side->extensions()[index] = nullptr; }
+
+void adopt(Side* side, Payload* payload) noexcept {
+    if (!side->alive) return;
+    payload->resize_extensions();
+    for (std::uint64_t i = 0; i < frozen.extension_count; ++i)
+        payload->m_extensions[i] = side->extensions()[i];
+}
+
+// A program that replaces the allocator can see each payload's allocation.
+bool allocations_are_private() {
+    auto is_from = [](const char* symbol, const char* library) {
+        Dl_info info;
+        return dladdr(dlsym(RTLD_DEFAULT, symbol), &info) && std::strstr(info.dli_fname, library);
+    };
+    return is_from("_Znwm", "/libstdc++.so") && is_from("malloc", "/libc.so");
+}
+
+} // namespace
+} // namespace tweto

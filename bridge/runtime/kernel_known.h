@@ -1,0 +1,185 @@
+// Access to the internals of SystemC 2.3.4 and 3.0.
+#pragma once
+#include "helpers.h"
+#include "kernel.h"
+#include "scheduler/helpers.h"
+#include "scheduler/probe.h"
+#include "scheduler/start.h"
+#include "settings.h"
+#include "sockets.h"
+#include <cstdio>
+#include <cstring>
+#include <iterator>
+#include <systemc>
+
+namespace tweto {
+namespace {
+
+template <class T, std::size_t N> T item(const T (&items)[N], std::size_t index) {
+    return index < N ? items[index] : T{};
+}
+
+template <class T> Extent extent(const T* object) { return {address_of(object), sizeof *object}; }
+
+sc_object* object_at(Address address) { return reinterpret_cast<sc_object*>(address); }
+sc_process_b* process_at(Address address) { return static_cast<sc_process_b*>(object_at(address)); }
+
+void set_stack_size(sc_process_b* process, std::size_t size) {
+    sc_set_stack_size(reinterpret_cast<sc_thread_handle>(process), size);
+}
+
+Category category(sc_object* object) {
+    if (dynamic_cast<sc_module*>(object)) return Category::Module;
+    if (dynamic_cast<sc_port_base*>(object)) return Category::Port;
+    if (dynamic_cast<sc_export_base*>(object)) return Category::Export;
+    if (dynamic_cast<sc_prim_channel*>(object)) return Category::Channel;
+    auto* process = dynamic_cast<sc_process_b*>(object);
+    switch (process ? process->proc_kind() : SC_NO_PROC_) {
+    case SC_METHOD_PROC_:
+        return Category::Method;
+    case SC_THREAD_PROC_:
+        return Category::Thread;
+    case SC_CTHREAD_PROC_:
+        return Category::CThread;
+    default:
+        return Category::Other;
+    }
+}
+
+// Tries the one member of a thread that has a public setter, on the first thread of the design.
+bool are_threads_known(const std::vector<sc_object*>& objects, bool& has_tried) {
+    for (sc_object* object : objects) {
+        if (category(object) == Category::Thread || category(object) == Category::CThread) {
+            sc_process_b* thread = static_cast<sc_process_b*>(object);
+            std::size_t size = tail(thread).stack_size;
+            has_tried = true;
+            if (size == 0 || tail(thread).fiber || tail(thread).cycles_to_skip != 0) return false;
+            set_stack_size(thread, size + 1);
+            bool has_followed = tail(thread).stack_size == size + 1;
+            set_stack_size(thread, has_followed ? size : SC_DEFAULT_STACK_SIZE);
+            return has_followed;
+        }
+        bool are_known = are_threads_known(object->get_child_objects(), has_tried);
+        if (has_tried) return are_known;
+    }
+    return true;
+}
+
+bool is_version_of_headers() {
+    return sc_version_major == SC_VERSION_MAJOR && sc_version_minor == SC_VERSION_MINOR &&
+           sc_version_patch == SC_VERSION_PATCH;
+}
+
+const char* stock_scheduler_reason;
+std::size_t library_helpers;
+
+struct KnownKernel final : Kernel {
+    const char* mismatch() const override {
+        static char reason[200];
+        bool has_tried = false;
+        if (is_version_of_headers())
+            return are_threads_known(sc_get_top_level_objects(), has_tried)
+                       ? nullptr
+                       : "this kernel's threads are not laid out as those of its release";
+        std::snprintf(reason, sizeof reason,
+                      "SystemC %u.%u.%u is untested with the headers of %d.%d.%d, which this "
+                      "program was linked with; set TWETO_SYSTEMC_INCLUDE and link it again",
+                      sc_version_major, sc_version_minor, sc_version_patch, SC_VERSION_MAJOR,
+                      SC_VERSION_MINOR, SC_VERSION_PATCH);
+        return reason;
+    }
+
+    Address child(Address parent, std::size_t index) const override {
+        auto& children =
+            parent ? object_at(parent)->get_child_objects() : sc_get_top_level_objects();
+        return index < children.size() ? address_of(children[index]) : 0;
+    }
+
+    Object describe(Address address) const override {
+        sc_object* object = object_at(address);
+        return {object->name(), category(object), address_of(dynamic_cast<void*>(object))};
+    }
+
+    Field field(std::size_t index) const override { return socket_field(index); }
+
+    Entry entry(Address address) const override {
+        sc_process_b* process = process_at(address);
+        Entry entry{address_of(process->m_semantics_host_p), 0, 0};
+        std::uint64_t words[2];
+        static_assert(sizeof words == sizeof process->m_semantics_method_p);
+        std::memcpy(words, &process->m_semantics_method_p, sizeof words);
+        entry.function = words[0];
+        entry.adjustment = static_cast<std::int64_t>(words[1]);
+        if (Address body = stock_scheduler_reason ? 0 : clock_entry(process)) entry.function = body;
+        return entry;
+    }
+
+    // The host and the adjustment stay, so `function` receives what the old entry would have.
+    void set_entry(Address address, Address function) const override {
+        std::memcpy(&process_at(address)->m_semantics_method_p, &function, sizeof function);
+    }
+
+    void grow_stack(Address address, std::size_t bytes) const override {
+        sc_process_b* process = process_at(address);
+        set_stack_size(process, tail(process).stack_size + bytes);
+    }
+
+    Helper helper(std::size_t index) const override {
+        if (index < library_helpers) return library_helper(index);
+        return stock_scheduler_reason ? Helper{} : scheduler_helper(index - library_helpers);
+    }
+
+    Extent constant(std::size_t index) const override {
+        const Extent constants[] = {extent(&frozen), extent(&parts), extent(&SC_ZERO_TIME),
+                                    extent(&sc_curr_simcontext),
+                                    extent(&context().m_write_check)};
+        return item(constants, index);
+    }
+
+    Extent changing(std::size_t index) const override {
+        const Extent extents[] = {extent(&context()), extent(context().m_prim_channel_registry),
+                                  extent(context().m_runnable), extent(context().m_timed_events)};
+        return item(extents, index);
+    }
+
+    std::uint64_t extension_count() const override { return frozen.extension_count; }
+    Address adopt_payload() const override { return address_of(&adopt); }
+
+    const char* scheduler_mismatch() const override { return stock_scheduler_reason; }
+
+    Address calm(std::size_t index) const override {
+        return address_of(index == 0 ? &calm_as_read : &calm_as_written);
+    }
+
+    Address phase(std::size_t index) const override {
+        return index == 0 ? address_of(phases.methods) : address_of(phases.updates);
+    }
+
+    void set_phase(std::size_t index, Address function) const override {
+        if (index == 0) phases.methods = reinterpret_cast<decltype(phases.methods)>(function);
+        if (index == 1) phases.updates = reinterpret_cast<decltype(phases.updates)>(function);
+    }
+
+    void adopt_scheduler() const override { new Fibers(&context()); }
+};
+
+const KnownKernel kernel{};
+
+void prepare_kernel() {
+    if (!is_version_of_headers()) return;
+    freeze();
+    while (library_helper(library_helpers).real) ++library_helpers;
+    stock_scheduler_reason =
+        is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
+}
+
+// Returns false if the kernel's own sc_start is to run. `duration` is an sc_time, or null.
+bool try_start(const void* duration, int policy) {
+    static const bool is_wanted =
+        is_version_of_headers() && !is_off("TWETO") && !is_off("TWETO_SCHEDULER");
+    return is_wanted && run_slice(static_cast<const sc_time*>(duration),
+                                  duration && policy == SC_RUN_TO_TIME);
+}
+
+} // namespace
+} // namespace tweto

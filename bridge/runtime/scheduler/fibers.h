@@ -1,0 +1,129 @@
+// Switches between threads.
+//
+// This replaces the kernel's coroutine package before the first thread is made, so stock code
+// switches through it too. The kernel still allocates, guards and frees the stacks.
+#pragma once
+#include "layout.h"
+#include <cstdlib>
+#include <sysc/kernel/sc_cor.h>
+
+namespace tweto {
+namespace {
+
+// A program that replaces operator new must not see these objects.
+struct Unseen {
+    static void* operator new(std::size_t size) {
+        void* block = std::malloc(size);
+        if (!block) throw std::bad_alloc();
+        return block;
+    }
+    static void operator delete(void* block) { std::free(block); }
+};
+
+struct Registers {
+    void *rip, *rsp, *rbp, *rbx;
+};
+
+// What both versions of the kernel's QuickThreads coroutine start with.
+struct Stack {
+    void* vptr;
+    std::size_t size;
+    char* base;
+};
+
+struct Fiber final : sc_cor, Unseen {
+    Registers saved{};
+    sc_cor* stack = nullptr;
+    sc_cor_fn* function = nullptr;
+    void* argument = nullptr;
+
+    ~Fiber() override { delete stack; }
+    void stack_protect(bool enable) override { stack->stack_protect(enable); }
+};
+
+// The running one, and the one that called sc_start.
+[[gnu::used]] Fiber *running_fiber, *main_fiber;
+
+// A jump, where a call would leave the CPU predicting returns into the wrong thread. The list of
+// clobbers covers every register that the optimiser might use on any host.
+TWETO_INLINE void switch_registers(Registers* from, Registers* to) {
+    asm volatile("lea 1f(%%rip), %%rax\n"
+                 "mov %%rax, (%0)\n"
+                 "mov %%rsp, 8(%0)\n"
+                 "mov %%rbp, 16(%0)\n"
+                 "mov %%rbx, 24(%0)\n"
+                 "mov 8(%1), %%rsp\n"
+                 "mov 16(%1), %%rbp\n"
+                 "mov 24(%1), %%rbx\n"
+                 "jmp *(%1)\n"
+                 "1:"
+                 : "+D"(from), "+S"(to)
+                 :
+                 : "memory", "cc", "rax", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13",
+                   "r14", "r15", "r16", "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24",
+                   "r25", "r26", "r27", "r28", "r29", "r30", "r31", "xmm0", "xmm1", "xmm2", "xmm3",
+                   "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+                   "xmm13", "xmm14", "xmm15", "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21",
+                   "xmm22", "xmm23", "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30",
+                   "xmm31", "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7", "st", "st(1)", "st(2)",
+                   "st(3)", "st(4)", "st(5)", "st(6)", "st(7)");
+}
+
+// Switching to the running fiber carries straight on.
+TWETO_INLINE void switch_to(Fiber* next) {
+    Fiber* previous = running_fiber;
+    running_fiber = next;
+    switch_registers(&previous->saved, &next->saved);
+}
+
+[[noreturn]] void begin_fiber() {
+    running_fiber->function(running_fiber->argument);
+    std::abort();
+}
+
+struct Fibers final : sc_cor_pkg, Unseen {
+    sc_cor_pkg* stock;
+    Fiber main;
+    std::size_t made = 0;
+
+    explicit Fibers(sc_simcontext* owner) : sc_cor_pkg(owner), stock(owner->m_cor_pkg) {
+        running_fiber = main_fiber = &main;
+        owner->m_cor_pkg = this;
+        owner->m_cor = &main;
+    }
+
+    ~Fibers() override {
+        running_fiber = main_fiber = nullptr;
+        delete stock;
+    }
+
+    sc_cor* create(std::size_t size, sc_cor_fn* function, void* argument) override {
+        // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
+        std::size_t stagger = made++ % 16 * 256;
+        sc_cor* stack = stock->create(size + 4096, function, argument);
+        auto* fiber = new Fiber;
+        fiber->stack = stack;
+        fiber->function = function;
+        fiber->argument = argument;
+        Stack extent;
+        std::memcpy(&extent, static_cast<void*>(stack), sizeof extent);
+        // A null return address ends a backtrace.
+        auto** top = reinterpret_cast<void**>(extent.base + extent.size - stagger) - 1;
+        *top = nullptr;
+        fiber->saved = {reinterpret_cast<void*>(&begin_fiber), top, nullptr, nullptr};
+        return fiber;
+    }
+
+    void yield(sc_cor* next) override { switch_to(static_cast<Fiber*>(next)); }
+
+    void abort(sc_cor* next) override {
+        Registers discarded;
+        running_fiber = static_cast<Fiber*>(next);
+        switch_registers(&discarded, &running_fiber->saved);
+    }
+
+    sc_cor* get_main() override { return &main; }
+};
+
+} // namespace
+} // namespace tweto

@@ -1,0 +1,52 @@
+// sc_start, with Tweto's cycle in place of the kernel's once the plugin has asked for that.
+//
+// The kernel keeps the end of a slice in a local variable, and in a static kernel nothing between
+// sc_start and its loop can be hooked. So this function is where Tweto takes over.
+#pragma once
+#include "cycle.h"
+
+namespace tweto {
+namespace {
+
+// Tweto's fibers live as long as the elaboration that they were made for.
+bool is_adopted(sc_simcontext& candidate) { return main_fiber && candidate.m_cor == main_fiber; }
+
+bool has_listeners(const sc_event& event) {
+    return !event.m_methods_static.empty() || !event.m_methods_dynamic.empty() ||
+           !event.m_threads_static.empty() || !event.m_threads_dynamic.empty();
+}
+
+// The kernel warns of a slice in which nothing happens, and its warning names its own source line.
+// It excuses its first call if no delta cycle has run, so the slice must not end in that state.
+bool has_work_before(Ticks deadline) {
+    if (!parts.runnable->is_empty() || has_updates() || !delta_events().is_empty()) return true;
+    auto is_due = [&](const Timed* entry) {
+        return entry->event && now() < entry->time && entry->time < deadline &&
+               (context().m_delta_count != 0 || has_listeners(*entry->event));
+    };
+    Timed** first = slots(*parts.timeline) + 1;
+    return !is_time_suspended() && std::any_of(first, first + parts.timeline->m_heap_size, is_due);
+}
+
+// Returns false if the call is left to the kernel: an error, one delta cycle, or an empty slice.
+// No `duration` means the rest of time.
+bool run_slice(const sc_time* duration, bool runs_to_time) {
+    sc_simcontext& kernel = *sc_get_curr_simcontext();
+    const Ticks began = kernel.m_curr_time.value(), length = duration ? duration->value() : ~began;
+    sc_status status = kernel.get_status();
+    if (kernel.sim_status() != SC_SIM_OK || (status != SC_ELABORATION && status != SC_PAUSED) ||
+        length == 0 || length > ~began)
+        return false;
+    // The first time, this ends elaboration and starts the plugin.
+    kernel.initialize(true);
+    if (kernel.sim_status() != SC_SIM_OK) return true;
+    const Ticks deadline = began + length;
+    if (!is_adopted(kernel) || !has_work_before(deadline)) return false;
+    simulate(deadline);
+    if (runs_to_time && kernel.sim_status() == SC_SIM_OK && !kernel.m_paused && now() < deadline)
+        kernel.do_timestep(time_of(deadline));
+    return true;
+}
+
+} // namespace
+} // namespace tweto

@@ -1,0 +1,83 @@
+// The kernel's heap of timed notifications.
+//
+// The order of notifications for one time depends on the heap's shape, so every operation here must
+// leave the shape that the kernel's would. `tests/helpers/` compares the two.
+#pragma once
+#include "layout.h"
+
+namespace tweto {
+namespace {
+
+// A cancelled notification stays in the heap, with no event.
+struct Timed {
+    sc_event* event;
+    Ticks time;
+};
+static_assert(sizeof(Timed) == sizeof(sc_event_timed));
+
+// The kernel's free list is private. This one is bounded, since stock code may do all the taking.
+struct Spares {
+    std::size_t count;
+    Timed* entries[255];
+};
+[[gnu::used]] Spares spares;
+
+TWETO_INLINE void recycle(Timed* entry) {
+    if (TWETO_RARELY(spares.count == std::size(spares.entries)))
+        return sc_event_timed::deallocate(entry);
+    spares.entries[spares.count++] = entry;
+}
+
+// Slots count from 1, and the children of slot i are 2i and 2i + 1.
+TWETO_INLINE Timed** slots(sc_ppq_base& heap) { return reinterpret_cast<Timed**>(heap.m_heap); }
+TWETO_INLINE bool has_room(sc_ppq_base& heap) { return heap.m_heap_size < heap.m_size_alloc; }
+
+// An entry stays below its equals. The heap must have room.
+TWETO_INLINE void insert(sc_ppq_base& heap, Timed* entry, Ticks time) {
+    Timed** slot = slots(heap);
+    std::size_t hole = unsigned(++heap.m_heap_size);
+    for (; hole > 1 && time < slot[hole / 2]->time; hole /= 2) slot[hole] = slot[hole / 2];
+    slot[hole] = entry;
+}
+
+// The last entry sinks from the top, stays above its equals, and prefers the left of two equal
+// children. Returns the slot where it ends.
+TWETO_INLINE std::size_t remove_first(sc_ppq_base& heap) {
+    Timed** slot = slots(heap);
+    std::size_t vacated = unsigned(heap.m_heap_size--), hole = 1;
+    Timed* sinking = slot[vacated];
+    Ticks time = sinking->time;
+    for (std::size_t child; (child = 2 * hole) < vacated; hole = child) {
+        // The vacated slot still holds the sinking entry, which cannot displace itself.
+        Ticks left = slot[child]->time, right = slot[child + 1]->time;
+        child += __builtin_unpredictable(right < left);
+        if ((right < left ? right : left) >= time) break;
+        slot[hole] = slot[child];
+    }
+    slot[hole] = sinking;
+    return hole;
+}
+
+// Has the effect of inserting an entry earlier than all others and removing it again, which can
+// reorder equal entries. Returns whether it did. The heap must have room.
+[[gnu::noinline]] bool pass_through(sc_ppq_base& heap) {
+    std::size_t size = unsigned(heap.m_heap_size), parent = (size + 1) / 2;
+    if (size <= 2) return false;
+    Timed** slot = slots(heap);
+    for (std::size_t at = unsigned(++heap.m_heap_size); at > 1; at /= 2) slot[at] = slot[at / 2];
+    return remove_first(heap) != parent;
+}
+
+TWETO_INLINE bool can_schedule() { return spares.count != 0 && has_room(*parts.timeline); }
+
+// For an event with no pending notification, once `can_schedule`.
+TWETO_INLINE void schedule(sc_event& event, Ticks time) {
+    Timed* entry = spares.entries[--spares.count];
+    *entry = {&event, time};
+    event.m_timed = reinterpret_cast<sc_event_timed*>(entry);
+    event.m_notify_type = sc_event::TIMED;
+    insert(*parts.timeline, entry, time);
+}
+
+} // namespace
+} // namespace tweto

@@ -1,0 +1,15 @@
+// The environment variables that matter before the plugin is loaded.
+#pragma once
+#include <cstdlib>
+#include <cstring>
+
+namespace tweto {
+namespace {
+
+bool is_off(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value && std::strcmp(value, "off") == 0;
+}
+
+} // namespace
+} // namespace tweto

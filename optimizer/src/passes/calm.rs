@@ -1,0 +1,31 @@
+//! Clears the scheduler's `calm` word wherever control can leave specialised code.
+//!
+//! The word lets `wait` skip its tests of everything that only the SystemC library can change. That
+//! is sound if the word is zero whenever other code has run since it was set. Only specialised code
+//! sets it, and control leaves that code in three ways: by a call, by a switch of threads, which is
+//! a call to assembly, and by returning from a process's entry. An exception starts in a call.
+//!
+//! Left out on purpose: calls that cannot write the kernel's memory, and the plugin's own checks.
+
+use crate::llvm::{Builder, Function, Opcode, Type, Value};
+use std::collections::HashSet;
+use tweto_protocol::manifest::CHECK_SYMBOL;
+
+/// `trees` has, for each entry, the entry and then the clones that it can reach.
+pub(crate) fn run(calm: Value, trees: &[Vec<Function>]) {
+    let is_clearing = |i: &Value| i.is(Opcode::LLVMStore) && i.operand(0).as_integer() == Some(0);
+    let uses = calm.users().into_iter().filter(|user| !is_clearing(user));
+    let users: HashSet<_> = uses.map(|user| user.block().function()).collect();
+    let mut exits = HashSet::new();
+    // Any other process finds the word zero, and leaves it so.
+    for tree in trees.iter().filter(|tree| tree.iter().any(|f| users.contains(f))) {
+        exits.extend(tree[0].instructions().into_iter().filter(|i| i.is(Opcode::LLVMRet)));
+        exits.extend(tree.iter().flat_map(|f| f.calls()).filter(|&call| leaves(call)));
+    }
+    exits.into_iter().for_each(|exit| Builder::before(exit).store(Type::int(64).zero(), calm));
+}
+
+fn leaves(call: Value) -> bool {
+    let stays = |f: Function| !f.is_declaration() || f.is_intrinsic() || f.name() == CHECK_SYMBOL;
+    call.may_write() && !call.called_function().is_some_and(stays)
+}
