@@ -37,6 +37,7 @@ enum class Shape : std::uint64_t {
     Pointer,        // Constant, null included.
     Flag,           // One byte, constant.
     BoundPointer,   // Constant once it is not null, unless a model's subclass could write it.
+    Capacity,       // An int: constant, unless a model's subclass could write it.
     Interfaces,     // A port's std::vector of interfaces: constant, and so are the elements.
     Table,          // A std::vector of pointers whose extent is known, but which may change.
     Binders,        // A std::vector of pointers to objects whose class never changes.

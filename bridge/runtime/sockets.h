@@ -47,9 +47,11 @@ using TaggedInitiator = tlm_utils::simple_initiator_socket_tagged_b<AnyModule, 3
 using MultiTarget = tlm_utils::multi_passthrough_target_socket<AnyModule>;
 using MultiInitiator = tlm_utils::multi_passthrough_initiator_socket<AnyModule>;
 using Channel = sc_core::sc_prim_channel;
+using Fifo = sc_core::sc_fifo<int>;
 using WriterCheck = sc_core::sc_writer_policy_check_write;
 
 constexpr char Channel_prefix[] = "N7sc_core15sc_prim_channelE";
+constexpr char Fifo_prefix[] = "N7sc_core7sc_fifoI";
 constexpr char WriterCheck_prefix[] = "N7sc_core28sc_writer_policy_check_writeE";
 constexpr char Port_prefix[] = "N7sc_core9sc_port_bI";
 constexpr char Export_prefix[] = "N7sc_core9sc_exportI";
@@ -67,6 +69,8 @@ constexpr char MultiInitiator_prefix[] = "N9tlm_utils34multi_passthrough_initiat
 constexpr Field socket_fields[] = {
     TWETO_FIELD(Channel, m_registry, Pointer),
     TWETO_FIELD(WriterCheck, m_delta_only, Flag),
+    TWETO_FIELD(Fifo, m_size, Capacity),
+    TWETO_FIELD(Fifo, m_buf, BoundPointer),
     TWETO_FIELD(Port, m_interface, Pointer),
     TWETO_FIELD(Port, m_interface_vec, Interfaces),
     TWETO_FIELD(Export, m_interface_p, BoundPointer),

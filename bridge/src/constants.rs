@@ -56,6 +56,7 @@ impl<'m> Constants<'m> {
             Shape::Pointer => self.add_if(true, field, WORD),
             Shape::Flag => self.add_if(true, field, 1),
             Shape::BoundPointer => self.add_if(is_set, field, WORD),
+            Shape::Capacity => self.add_if(true, field, 4),
             Shape::Interfaces => {
                 let elements = self.elements(field);
                 self.bindings += (elements.size() / WORD) as usize;
@@ -114,7 +115,8 @@ impl<'m> Constants<'m> {
             });
             let is_library = |b: &rtti::Base| LIBRARY.iter().any(|n| b.name.starts_with(n));
             let is_subclassed = !bases.first().is_some_and(is_library);
-            let fields = fields.filter(|f| !(is_subclassed && matches!(f.1, Shape::BoundPointer)));
+            let is_protected = |shape| matches!(shape, Shape::BoundPointer | Shape::Capacity);
+            let fields = fields.filter(|f| !(is_subclassed && is_protected(f.1)));
             Rc::new(Layout { vptrs, fields: fields.collect() })
         };
         self.layouts.entry(vptr).or_insert_with(discover).clone()

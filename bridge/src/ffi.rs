@@ -73,6 +73,7 @@ pub enum Shape {
     Pointer,
     Flag,
     BoundPointer,
+    Capacity,
     Interfaces,
     Table,
     Binders,

@@ -11,24 +11,30 @@ namespace {
 
 void run_methods(Process* method) {
     Lane& methods = parts.runnable->methods;
+    Process* const end = methods.end();
+    context().m_curr_proc_info.kind = SC_METHOD_PROC_;
     do {
         methods.batch = std::exchange(method->m_runnable_p, nullptr);
-        make_current(method, SC_METHOD_PROC_);
+        context().m_curr_proc_info.process_handle = method;
+        context().m_current_writer = checks_writers() ? method : nullptr;
         struct {
             Address function;
             std::ptrdiff_t adjustment;
         } entry;
         std::memcpy(&entry, &method->m_semantics_method_p, sizeof entry);
-        bool has_reset =
-            method->m_throw_status | method->m_active_areset_n | method->m_active_reset_n;
+        std::uint64_t active_resets;
+        std::memcpy(&active_resets, &method->m_active_areset_n, sizeof active_resets);
+#ifdef NORESET
+        active_resets = 0;
+#endif
         // Only for threads does the kernel read the flag that `semantics` also sets.
-        if (TWETO_RARELY(has_reset || entry.function % 2))
+        if (TWETO_RARELY(active_resets | unsigned(method->m_throw_status) | entry.function % 2))
             [[clang::noinline]] method->semantics();
         else
             reinterpret_cast<void (*)(void*)>(entry.function)(
                 reinterpret_cast<char*>(method->m_semantics_host_p) + entry.adjustment);
         method = methods.batch;
-    } while (method != methods.end());
+    } while (method != end);
 }
 
 // A channel's own request during its update is dropped, and another's waits for the next cycle.
@@ -119,7 +125,10 @@ TWETO_INLINE void update() {
 // From the last to the first. Firing one can cancel another, which rearranges the list in passing.
 TWETO_INLINE void fire_delta_events() {
     List<sc_event>& events = delta_events();
-    for (sc_event **first = events.begin, **at = events.end; at != first;) fire(**--at);
+    Runnable& runnable = *parts.runnable;
+    const std::uint64_t stamp = context().m_change_stamp;
+    for (sc_event **first = events.begin, **at = events.end; at != first;)
+        fire(**--at, runnable, stamp);
     events.end = events.begin;
 }
 
@@ -174,7 +183,7 @@ TWETO_INLINE bool advance(Ticks deadline) {
             remove_first(heap);
             sc_event* event = first->event;
             recycle(first);
-            if (event) fire(*event);
+            if (event) fire(*event, *parts.runnable, context().m_change_stamp);
         } while (heap.m_heap_size != 0 && slots(heap)[1]->time == time);
     } while (parts.runnable->is_empty());
     return time < deadline;

@@ -9,23 +9,32 @@
 namespace tweto {
 namespace {
 
+// Counts down a wait(n).
+TWETO_INLINE bool skips_cycle(Process* thread) {
+    if (tail(thread).cycles_to_skip <= 0 || thread->m_throw_status != Process::THROW_NONE)
+        return false;
+    return --tail(thread).cycles_to_skip, true;
+}
+
+// For a static listener that has been suspended or disabled.
+[[gnu::noinline]] bool admits_trigger(Process* process, bool is_thread) {
+    if (process->m_runnable_p || process->m_trigger_type != Process::STATIC ||
+        process->m_state & Process::ps_bit_disabled || (is_thread && skips_cycle(process)))
+        return false;
+    if (!(process->m_state & Process::ps_bit_suspended)) return true;
+    process->m_state |= Process::ps_bit_ready_to_run;
+    return false;
+}
+
 // An event's static listeners are woken from the last to the first.
-template <bool are_threads> TWETO_INLINE void wake_static(const List<Process>& listeners) {
+template <bool are_threads> TWETO_INLINE void wake_static(const List<Process>& listeners, Lane& lane) {
     Process **first = listeners.begin, **at = listeners.end;
-    if (at == first) return;
-    Lane& lane = are_threads ? parts.runnable->threads : parts.runnable->methods;
     Lane copy = lane;
     do {
         Process* process = *--at;
-        int state = process->m_state;
-        if (process->m_runnable_p || process->m_trigger_type != Process::STATIC) continue;
-        if (TWETO_RARELY(state) && state & Process::ps_bit_disabled) continue;
-        if (are_threads && tail(process).cycles_to_skip > 0 &&
-            process->m_throw_status == Process::THROW_NONE)
-            --tail(process).cycles_to_skip;
-        else if (TWETO_RARELY(state) && state & Process::ps_bit_suspended)
-            process->m_state |= Process::ps_bit_ready_to_run;
-        else
+        Address busy = address_of(process->m_runnable_p) | unsigned(process->m_trigger_type);
+        if (TWETO_RARELY(process->m_state) ? admits_trigger(process, are_threads)
+                                           : !TWETO_RARELY(busy) && !(are_threads && skips_cycle(process)))
             copy.add(process);
     } while (at != first);
     lane.last = copy.last;
@@ -33,7 +42,7 @@ template <bool are_threads> TWETO_INLINE void wake_static(const List<Process>& l
 
 // Returns whether `process` no longer listens to `event`.
 template <bool is_thread, bool is_immediate>
-TWETO_INLINE bool wake_listener(Process* process, sc_event& event) {
+TWETO_INLINE bool wake_listener(Process* process, sc_event& event, Lane& lane) {
     auto awaited = process->m_trigger_type;
     if (TWETO_RARELY(process->m_runnable_p || process->m_state ||
                      (awaited != Process::EVENT && awaited != Process::TIMEOUT) ||
@@ -42,17 +51,16 @@ TWETO_INLINE bool wake_listener(Process* process, sc_event& event) {
     if (awaited == Process::EVENT) process->m_event_p = nullptr;
     process->m_timed_out = false;
     process->m_trigger_type = Process::STATIC;
-    (is_thread ? parts.runnable->threads : parts.runnable->methods).add(process);
+    lane.add(process);
     return true;
 }
 
 // The last listener takes the place of one that leaves, and is woken next.
 template <bool are_threads, bool is_immediate>
-TWETO_INLINE void wake_dynamic(List<Process>& listeners, sc_event& event) {
+TWETO_INLINE void wake_dynamic(List<Process>& listeners, sc_event& event, Lane& lane) {
     Process **at = listeners.begin, **end = listeners.end;
-    if (at == end) return;
     do {
-        if (wake_listener<are_threads, is_immediate>(*at, event))
+        if (wake_listener<are_threads, is_immediate>(*at, event, lane))
             *at = *--end;
         else
             ++at;
@@ -61,15 +69,20 @@ TWETO_INLINE void wake_dynamic(List<Process>& listeners, sc_event& event) {
 }
 
 // If `is_immediate`, the running process must not be a static listener.
-template <bool is_immediate = false> TWETO_INLINE void fire(sc_event& event) {
-    event.m_trigger_stamp = context().m_change_stamp;
+template <bool is_immediate = false>
+TWETO_INLINE void fire(sc_event& event, Runnable& runnable, std::uint64_t stamp) {
+    event.m_trigger_stamp = stamp;
     event.m_notify_type = sc_event::NONE;
     event.m_delta_event_index = -1;
     event.m_timed = nullptr;
-    wake_static<false>(list<Process>(event.m_methods_static));
-    wake_dynamic<false, is_immediate>(list<Process>(event.m_methods_dynamic), event);
-    wake_static<true>(list<Process>(event.m_threads_static));
-    wake_dynamic<true, is_immediate>(list<Process>(event.m_threads_dynamic), event);
+    if (auto& listeners = list<Process>(event.m_methods_static); !listeners.is_empty())
+        wake_static<false>(listeners, runnable.methods);
+    if (auto& listeners = list<Process>(event.m_methods_dynamic); TWETO_RARELY(!listeners.is_empty()))
+        wake_dynamic<false, is_immediate>(listeners, event, runnable.methods);
+    if (auto& listeners = list<Process>(event.m_threads_static); TWETO_RARELY(!listeners.is_empty()))
+        wake_static<true>(listeners, runnable.threads);
+    if (auto& listeners = list<Process>(event.m_threads_dynamic); !listeners.is_empty())
+        wake_dynamic<true, is_immediate>(listeners, event, runnable.threads);
 }
 
 // For an event with no pending notification, while the list is not full.
@@ -96,7 +109,7 @@ TWETO_INLINE void post(sc_event& event, Ticks delay) {
                     event->m_notify_type == sc_event::NONE;
     for (std::size_t i = 0; is_usual && i < notifier->m_static_events.size(); ++i)
         is_usual = notifier->m_static_events[i] != event;
-    is_usual ? fire<true>(*event) : event->notify();
+    is_usual ? fire<true>(*event, *parts.runnable, context().m_change_stamp) : event->notify();
 }
 
 void notify(sc_event* event) { notify_now(event); }
