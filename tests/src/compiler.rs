@@ -7,18 +7,19 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Program, tool};
+use crate::{Kernel, Program, tool};
 
 /// A C++ compiler and the flags that it gets besides the language level and SystemC's own.
 #[derive(Clone, Debug)]
 pub struct Compiler {
     executable: PathBuf,
     flags: Vec<OsString>,
+    kernel: Option<Kernel>,
 }
 
 impl Compiler {
     pub fn new(executable: impl Into<PathBuf>) -> Self {
-        Self { executable: executable.into(), flags: Vec::new() }
+        Self { executable: executable.into(), flags: Vec::new(), kernel: None }
     }
 
     /// `tweto-cxx` with warnings as errors, and `TWETO_TEST_FLAGS` or else `-O2`.
@@ -34,27 +35,37 @@ impl Compiler {
         self
     }
 
+    /// Builds against `kernel`, whatever `TWETO_TEST_KERNEL` says.
+    pub fn kernel(self, kernel: Kernel) -> Self {
+        Self { kernel: Some(kernel), ..self }
+    }
+
     /// Builds the `.cpp` files of `case` into `out/sim`. Those in `lib/` become the shared library
     /// `out/libcase.so`. Those in `native/` are always compiled by g++, so they carry no bitcode.
     pub fn build(&self, case: &Path, out: &Path) -> Result<Program> {
         let out = path::absolute(out)?;
         fs::create_dir_all(&out).with_context(|| format!("cannot create {}", out.display()))?;
-        let libraries = systemc_flags("--libs")?;
-        let mut link = self.command(case)?;
+        let kernel = self.kernel.map_or_else(Kernel::chosen, Ok)?;
+        let libraries = kernel.flags("--libs")?;
+        let mut link = self.command(case, kernel)?;
         link.args(sources(case)?);
 
         for source in sources(&case.join("native"))? {
             let stem = source.file_stem().unwrap_or_default().display();
             let object = out.join(format!("native-{stem}.o"));
-            let mut compile = Self::new("g++").flags(["-O2", "-c"]).command(case)?;
+            let mut compile = Self::new("g++").flags(["-O2", "-c"]).command(case, kernel)?;
             output_of(compile.arg(&source).arg("-o").arg(&object))?;
             link.arg(object);
         }
 
         let library_sources = sources(&case.join("lib"))?;
         if !library_sources.is_empty() {
-            let mut compile = self.command(case)?;
-            compile.args(["-fPIC", "-shared"]).args(library_sources).args(&libraries);
+            let mut compile = self.command(case, kernel)?;
+            compile.args(["-fPIC", "-shared"]).args(library_sources);
+            // A static kernel belongs in the executable alone, or there would be two of it.
+            if !matches!(kernel, Kernel::Static(_)) {
+                compile.args(&libraries);
+            }
             output_of(compile.arg("-o").arg(out.join("libcase.so")))?;
             let folder = out.display();
             link.args([format!("-L{folder}"), "-lcase".into(), format!("-Wl,-rpath,{folder}")]);
@@ -65,18 +76,17 @@ impl Compiler {
         Ok(Program::new(executable, out))
     }
 
-    fn command(&self, case: &Path) -> Result<Command> {
+    fn command(&self, case: &Path, kernel: Kernel) -> Result<Command> {
         let mut command = Command::new(&self.executable);
         command.args(["-std=c++17", "-pthread"]).arg(format!("-I{}", case.display()));
-        command.args(systemc_flags("--cflags")?).args(&self.flags);
+        command.args(kernel.flags("--cflags")?).args(&self.flags);
         Ok(command)
     }
 }
 
-/// The `--cflags` or `--libs` of the SystemC that `PKG_CONFIG_PATH` selects.
+/// The `--cflags` or `--libs` of the kernel that `TWETO_TEST_KERNEL` selects.
 pub fn systemc_flags(option: &str) -> Result<Vec<String>> {
-    let flags = output_of(Command::new("pkg-config").args([option, "systemc"]))?;
-    Ok(flags.split_whitespace().map(str::to_owned).collect())
+    Kernel::chosen()?.flags(option)
 }
 
 /// The `.cpp` files directly in `folder`, in order of name. A missing folder has none.
@@ -92,7 +102,7 @@ fn sources(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn output_of(command: &mut Command) -> Result<String> {
+pub(crate) fn output_of(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(
         output.status.success(),
