@@ -1,0 +1,1 @@
+#error "no kernel can build this test"

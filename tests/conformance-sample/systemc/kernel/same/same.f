@@ -1,0 +1,1 @@
+same/main.cpp

@@ -1,0 +1,1 @@
+#error "same.f does not list this file"
