@@ -85,6 +85,8 @@ impl Toolchain {
             attempt(command.args(objects).args(&self.libraries).arg("-o").arg(executable))
         };
         let Err(error) = link(&self.compiler)? else { return Ok(Ok(())) };
+        // Any other fault is a clash between clang and the kernel's compiler, which users meet too.
+        ensure!(error.contains("undefined reference"), "cannot link: {error}");
         ensure!(link(Path::new(PLAIN_COMPILER))?.is_err(), "only tweto-cxx cannot link: {error}");
         Ok(Err(error))
     }
