@@ -47,6 +47,8 @@ pub const TINY_CALLEE: usize = 24;
 /// Inlined even though specialising it gained nothing.
 pub const PLAIN_CALLEE: usize = 160;
 pub const SPECIALISED_CALLEE: usize = 2800;
+/// The tests before an early return, which are inlined when the rest stays native.
+pub const PEELED: usize = 40;
 /// A callee larger than this is inlined only so often, unless it is handed something to dissolve.
 pub const REPEATED_CALLEE: usize = 300;
 pub const REPEATS: usize = 4;

@@ -3,6 +3,7 @@
 //! The copy has no state of its own. Each variable and each function whose address is used becomes
 //! the native address, and each call goes to the native code until a pass replaces it.
 
+use crate::getters;
 use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
 use crate::passes::watch;
 use crate::portable;
@@ -64,6 +65,9 @@ impl<'w> Importer<'w> {
             let declared = self.world.module.add_function(&name, ty);
             original.into_iter().for_each(|original| declared.copy_signature_from(original));
             declared.add("nonlazybind");
+            if getters::is_at(self.world, address) {
+                declared.set(getters::GETTER, "");
+            }
             self.addresses.insert(declared.value(), address);
             declared
         })
@@ -111,6 +115,9 @@ impl<'w> Importer<'w> {
                 // LLVM's own arithmetic may round differently from the C library's, and a
                 // replaced operator new may count its calls.
                 new.call_remove("builtin");
+                if is_fatal(&callee.name()) {
+                    ["noreturn", "cold"].into_iter().for_each(|name| new.call_add(name));
+                }
                 if new.ty().is_floating() {
                     new.call_add("nobuiltin");
                 }
@@ -205,6 +212,13 @@ impl<'w> Importer<'w> {
         function.set("target-features", &self.machine.features);
         function.unset("tune-cpu");
     }
+}
+
+/// The range checks of `sc_int` and `sc_uint` report an error, and abort if that does not throw.
+fn is_fatal(mangled: &str) -> bool {
+    let classes = ["_ZNK5sc_dt11sc_int_base", "_ZNK5sc_dt12sc_uint_base"];
+    let member = classes.iter().find_map(|class| mangled.strip_prefix(class));
+    matches!(member, Some("13invalid_rangeEii" | "13invalid_indexEi" | "14invalid_lengthEv"))
 }
 
 /// Every global that `function` mentions.

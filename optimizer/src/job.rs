@@ -67,7 +67,6 @@ fn specialise_processes(specialiser: &mut Specialiser) -> Vec<Entry> {
         let shared = shared.entry(process.entry);
         let shared = shared.or_insert_with(|| specialise(process.entry, instances)).clone()?;
         // Where every call is direct already, a constant `this` would save only a load or two.
-        if std::env::var_os("SEP").is_some() { return specialise(process.entry, &[process.receiver]); }
         if !shared.has_guards || !(2..=budget::SEPARATE_INSTANCES).contains(&instances.len()) {
             return Ok(shared);
         }

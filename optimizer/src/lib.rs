@@ -6,6 +6,7 @@ mod emit;
 #[cfg(test)]
 mod filetests;
 mod flow;
+mod getters;
 mod import;
 mod job;
 mod layout;

@@ -9,7 +9,7 @@ use crate::flow::Flow;
 use crate::llvm::{Function, Value};
 use crate::loops::Loop;
 use crate::passes::inline::{self, Caller};
-use crate::passes::{Workshop, casts, dispatch, dissolve, expect, fold};
+use crate::passes::{Workshop, casts, dispatch, dissolve, expect, fold, proxies};
 use crate::reason::Reason;
 use crate::sites::{self, SiteId};
 use crate::templates::{self, Templates};
@@ -151,7 +151,7 @@ impl<'w> Specialiser<'w> {
                 (clone.gains, clone.has_guards, changed) = (true, true, true);
                 self.specialise_calls(clone, facts);
             }
-            if changed {
+            if changed || proxies::run(self.shop.world, function) {
                 self.shop.simplify(function);
             } else if dissolve::run(&mut self.shop, function, &self.deferred) > 0 {
                 clone.gains = true;
@@ -199,6 +199,7 @@ impl<'w> Specialiser<'w> {
         let last = plans.last().map(|&(call, _)| call);
         for (call, (context, always_gains)) in plans {
             sites::settle(call);
+            let address = context.address;
             let Ok(callee) = self.share_of(Some(call) == last, context) else { continue };
             clone.sites.extend(&callee.sites);
             clone.has_guards |= callee.has_guards;
@@ -213,6 +214,8 @@ impl<'w> Specialiser<'w> {
                 call.call_remove("memory");
             } else {
                 self.left_native.extend(sites::remaining(callee.function));
+                let peeled = self.templates.peeled(&mut self.shop, address);
+                changed |= peeled.is_some_and(|peeled| inline::force(call, peeled));
             }
             clone.gains |= gains;
         }

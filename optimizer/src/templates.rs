@@ -3,8 +3,8 @@
 use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Function, Opcode, Value};
-use crate::passes::Workshop;
 use crate::passes::inline::Caller;
+use crate::passes::{Workshop, peel, proxies};
 use crate::reason::Reason;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use tweto_protocol::Address;
@@ -21,6 +21,7 @@ pub(crate) struct Outlook {
 
 pub(crate) struct Templates {
     made: HashMap<Address, Result<Function, Reason>>,
+    peeled: HashMap<Address, Option<Function>>,
     outlooks: HashMap<Address, Outlook>,
     /// The library functions that have a helper of any role.
     modelled: HashSet<Address>,
@@ -41,6 +42,7 @@ impl Templates {
         let modelled = helpers.iter().map(|helper| helper.real).collect();
         Templates {
             made: HashMap::new(),
+            peeled: HashMap::new(),
             outlooks: HashMap::new(),
             modelled,
             early,
@@ -71,6 +73,12 @@ impl Templates {
         made
     }
 
+    /// The stand-in with the early return of the function at `address`, if it has one.
+    pub fn peeled(&mut self, shop: &mut Workshop, address: Address) -> Option<Function> {
+        let template = self.get(shop, address).ok()?;
+        *self.peeled.entry(address).or_insert_with(|| peel::run(shop, address, template))
+    }
+
     fn make(&mut self, shop: &mut Workshop, address: Address) -> Result<Function, Reason> {
         let was_unoptimised = shop.importer.units.definition(address)?.1.has("optnone");
         let function = shop.importer.import(address)?;
@@ -94,6 +102,9 @@ impl Templates {
             }
         }
         if changed {
+            shop.simplify(function);
+        }
+        if proxies::run(shop.world, function) {
             shop.simplify(function);
         }
         Ok(function)

@@ -108,6 +108,26 @@ impl Builder {
         Value(call)
     }
 
+    /// Ends the block by returning what `callee` gives for the function's own parameters.
+    pub fn forward_to(&self, callee: Function) -> Value {
+        let caller = Block(unsafe { LLVMGetInsertBlock(self.0) }).function();
+        let call = self.call(callee, &caller.parameters());
+        // Index 0 is the result. `byval`, `sret` and the extensions decide how values are passed.
+        for index in 0..=caller.parameters().len() as u32 {
+            unsafe {
+                let count = LLVMGetAttributeCountAtIndex(caller.0, index) as usize;
+                let mut attributes = vec![std::ptr::null_mut(); count];
+                LLVMGetAttributesAtIndex(caller.0, index, attributes.as_mut_ptr());
+                attributes.into_iter().for_each(|it| LLVMAddCallSiteAttribute(call.0, index, it));
+            }
+        }
+        match call.ty() == Type::void() {
+            true => unsafe { LLVMBuildRetVoid(self.0) },
+            false => unsafe { LLVMBuildRet(self.0, call.0) },
+        };
+        call
+    }
+
     pub fn jump(&self, to: Block) {
         unsafe { LLVMBuildBr(self.0, to.0) };
     }

@@ -7,6 +7,7 @@
 
 mod block;
 mod builder;
+mod disassembler;
 mod function;
 mod module;
 mod shim;
@@ -17,6 +18,7 @@ mod value;
 
 pub(crate) use block::Block;
 pub(crate) use builder::Builder;
+pub(crate) use disassembler::disassemble;
 pub(crate) use function::Function;
 pub(crate) use llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
 pub(crate) use module::{Machine, Module};

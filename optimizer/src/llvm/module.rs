@@ -11,7 +11,7 @@ use llvm_sys::transforms::pass_builder::*;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 
-const TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
+pub(super) const TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Module(pub(super) LLVMModuleRef);
@@ -129,6 +129,7 @@ impl Machine {
             LLVMInitializeX86TargetMC();
             LLVMInitializeX86AsmPrinter();
             LLVMInitializeX86AsmParser();
+            LLVMInitializeX86Disassembler();
         });
         unsafe {
             let (mut target, mut error) = (null_mut(), null_mut());

@@ -7,6 +7,7 @@
 //!
 //! Left out on purpose: calls that cannot write the kernel's memory, and the plugin's own checks.
 
+use crate::getters;
 use crate::llvm::{Builder, Function, Opcode, Type, Value};
 use std::collections::HashSet;
 use tweto_protocol::manifest::CHECK_SYMBOL;
@@ -27,5 +28,5 @@ pub(crate) fn run(calm: Value, trees: &[Vec<Function>]) {
 
 fn leaves(call: Value) -> bool {
     let stays = |f: Function| !f.is_declaration() || f.is_intrinsic() || f.name() == CHECK_SYMBOL;
-    call.may_write() && !call.called_function().is_some_and(stays)
+    call.may_write() && !getters::is_called_by(call) && !call.called_function().is_some_and(stays)
 }

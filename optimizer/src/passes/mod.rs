@@ -7,6 +7,8 @@ pub(crate) mod dissolve;
 pub(crate) mod expect;
 pub(crate) mod fold;
 pub(crate) mod inline;
+pub(crate) mod peel;
+pub(crate) mod proxies;
 pub(crate) mod ring;
 pub(crate) mod watch;
 
