@@ -45,7 +45,8 @@ void freeze() {
     frozen.extension_count = tlm::max_num_extensions();
 }
 
-template <class Real, class Body> Helper helper(Real real, Body body, Role role = Role::Equivalent) {
+template <class Real, class Body>
+Helper helper(Real real, Body body, Role role = Role::Equivalent) {
     return {address_of(real), address_of(body), role};
 }
 

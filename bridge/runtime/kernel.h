@@ -48,7 +48,8 @@ enum class Shape : std::uint64_t {
     Functor,        // A multi-socket's functor and its heap cell, constant once valid.
 };
 
-// A field of every instance of the class, or class template, whose mangled name starts with `prefix`.
+// A field of every instance of the class, or class template, whose mangled name starts with
+// `prefix`.
 struct Field {
     const char* prefix;
     std::uint64_t offset;
@@ -96,7 +97,8 @@ public:
     virtual std::uint64_t extension_count() const { std::abort(); }
     virtual Address adopt_payload() const { std::abort(); }
 
-    // Why the scheduler must stay the kernel's own, or null. If not null, the rest may not be called.
+    // Why the scheduler must stay the kernel's own, or null. If not null, the rest may not be
+    // called.
     virtual const char* scheduler_mismatch() const { std::abort(); }
     // The two names of the variable in `scheduler/calm.h`.
     virtual Address calm(std::size_t) const { std::abort(); }

@@ -131,8 +131,7 @@ struct KnownKernel final : Kernel {
 
     Extent constant(std::size_t index) const override {
         const Extent constants[] = {extent(&frozen), extent(&parts), extent(&SC_ZERO_TIME),
-                                    extent(&sc_curr_simcontext),
-                                    extent(&context().m_write_check)};
+                                    extent(&sc_curr_simcontext), extent(&context().m_write_check)};
         return item(constants, index);
     }
 
@@ -169,16 +168,15 @@ void prepare_kernel() {
     if (!is_version_of_headers()) return;
     freeze();
     while (library_helper(library_helpers).real) ++library_helpers;
-    stock_scheduler_reason =
-        is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
+    stock_scheduler_reason = is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
 }
 
 // Returns false if the kernel's own sc_start is to run. `duration` is an sc_time, or null.
 bool try_start(const void* duration, int policy) {
     static const bool is_wanted =
         is_version_of_headers() && !is_off("TWETO") && !is_off("TWETO_SCHEDULER");
-    return is_wanted && run_slice(static_cast<const sc_time*>(duration),
-                                  duration && policy == SC_RUN_TO_TIME);
+    return is_wanted &&
+           run_slice(static_cast<const sc_time*>(duration), duration && policy == SC_RUN_TO_TIME);
 }
 
 } // namespace

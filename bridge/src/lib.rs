@@ -9,7 +9,9 @@ use constants::Constants;
 use ffi::Category;
 use std::ffi::{CStr, c_char};
 use tweto_protocol::report::Census;
-use tweto_protocol::snapshot::{Design, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler};
+use tweto_protocol::snapshot::{
+    Design, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler,
+};
 use tweto_protocol::{Address, Span};
 
 pub use ffi::Kernel;

@@ -22,6 +22,8 @@ pub const NESTING: usize = 5;
 pub const ROUNDS: usize = 8;
 /// More instances of a process than this share one copy of its code.
 pub const SEPARATE_INSTANCES: usize = 8;
+/// The same for threads that stream through FIFOs.
+pub const SEPARATE_STREAMS: usize = 32;
 /// Instructions in the separate copies of such instances, in all.
 pub const SEPARATE_CODE: usize = 10_000;
 /// How many calls deep to look for something worth specialising.

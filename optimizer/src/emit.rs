@@ -3,11 +3,13 @@
 //! After one pass over the whole module, its functions are shared out among threads. Each thread
 //! has its own LLVM context, runs O3 on its share and generates an object.
 
-use crate::llvm::{Function, Machine, Module};
+use crate::llvm::{Function, Machine, Module, Opcode};
+use crate::world::SLOT_PREFIX;
 use anyhow::{Context, Result, anyhow, ensure};
 use object::{Object, ObjectSection};
 use std::collections::{HashMap, HashSet};
 use std::process::Command;
+use tweto_protocol::manifest::OFFSET_MARK;
 
 /// For a return address, and for the red zone and realignment that a frame's size leaves out.
 const FRAME_OVERHEAD: u64 = 256;
@@ -81,17 +83,48 @@ fn compile(bitcode: &[u8], share: &HashSet<String>, is_first: bool, lists: bool)
     let module = Module::load_lazily(bitcode).context("LLVM cannot read its own bitcode")?;
     ensure!(module.keep_only(|f| share.contains(&f.name()), is_first), "LLVM lost a function");
     machine.run_on_module(module, "default<O3>")?;
+    name_compared_addresses(module);
     module.verify()?;
     let listed = module.functions().filter(|function| lists && !function.is_declaration());
     let listings = listed.map(|function: Function| (function.name(), function.print())).collect();
     Ok((machine.emit_object(module)?, listings))
 }
 
+/// Gives a symbol to each address that is compared with, so that a guard reads it from the table of
+/// symbols rather than add an offset to a slot. LLVM would take the symbol for another object, so
+/// this comes after its last pass.
+fn name_compared_addresses(module: Module) {
+    let tests = module.functions().flat_map(Function::instructions);
+    for test in tests.filter(|i| i.is(Opcode::LLVMICmp)).collect::<Vec<_>>() {
+        let compared = test.operand(1);
+        let is_integer = compared.is_constant() && compared.is(Opcode::LLVMPtrToInt);
+        let address = if is_integer { compared.operand(0) } else { compared };
+        let is_offset = address.is_constant() && address.is(Opcode::LLVMGetElementPtr);
+        if is_offset
+            && address.operand(0).name().starts_with(SLOT_PREFIX)
+            && let Some((offset, _)) = address.split_address(module)
+        {
+            let name = format!("{}{OFFSET_MARK}{offset}", address.operand(0).name());
+            let symbol = module.variable(&name).unwrap_or_else(|| module.add_external(&name, 1));
+            test.set_operand(1, if is_integer { symbol.constant_address_bits() } else { symbol });
+        }
+    }
+}
+
 fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir().or_else(|_| tempfile::tempdir_in("/dev/shm"));
     let folder = folder.context("cannot make a temporary folder")?;
     let mut linker = Command::new("ld.lld-19");
-    linker.args(["-shared", "--eh-frame-hdr", "-z", "now", "-z", "noexecstack", "--threads=1"]);
+    linker.args([
+        "-shared",
+        "-Bsymbolic",
+        "--eh-frame-hdr",
+        "-z",
+        "now",
+        "-z",
+        "noexecstack",
+        "--threads=1",
+    ]);
     for (index, object) in objects.iter().enumerate() {
         let name = format!("{index}.o");
         std::fs::write(folder.path().join(&name), object).context("cannot write an object")?;

@@ -38,7 +38,8 @@ fn only_reads(line: &str) -> bool {
         let family = register.strip_prefix(['e', 'r']).unwrap_or(register);
         ["ax", "al", "cx", "cl", "dx", "dl", "si", "di", "xmm0"].contains(&family)
     };
-    let compares = ["test", "cmp"].iter().any(|stem| name.len() == stem.len() + 1 && name.starts_with(stem));
+    let compares =
+        ["test", "cmp"].iter().any(|stem| name.len() == stem.len() + 1 && name.starts_with(stem));
     let computes = COMPUTING.iter().any(|stem| name.starts_with(stem)) && !name.contains("dir");
     name == "endbr64" || compares || computes && last.strip_prefix('%').is_some_and(is_scratch)
 }

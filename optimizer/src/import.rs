@@ -32,7 +32,15 @@ pub(crate) struct Importer<'w> {
 impl<'w> Importer<'w> {
     pub fn new(world: &'w World<'w>, machine: &'w Machine) -> Self {
         let (natives, exception_types, addresses) = Default::default();
-        Importer { world, machine, units: Units::new(world), natives, exception_types, addresses, calm: None }
+        Importer {
+            world,
+            machine,
+            units: Units::new(world),
+            natives,
+            exception_types,
+            addresses,
+            calm: None,
+        }
     }
 
     /// Where the native function that `call` calls is.

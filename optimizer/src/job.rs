@@ -66,12 +66,22 @@ fn specialise_processes(specialiser: &mut Specialiser) -> Vec<Entry> {
         let instances = &receivers[&process.entry];
         let shared = shared.entry(process.entry);
         let shared = shared.or_insert_with(|| specialise(process.entry, instances)).clone()?;
-        // Where every call is direct already, a constant `this` would save only a load or two.
-        if !shared.has_guards || !(2..=budget::SEPARATE_INSTANCES).contains(&instances.len()) {
+        // Where every call is direct already, a constant `this` saves only a load or two, unless
+        // the process is a thread that keeps a channel's state in registers from one wait to the next.
+        let most = match process.kind {
+            _ if shared.has_guards => budget::SEPARATE_INSTANCES,
+            ProcessKind::Thread if ring::has_step(shared.function) => budget::SEPARATE_STREAMS,
+            _ => 0,
+        };
+        if !(2..=most).contains(&instances.len()) {
             return Ok(shared);
         }
         let size: usize = reachable(&[shared.function]).into_iter().map(Function::size).sum();
-        if separate_size + size > budget::SEPARATE_CODE {
+        // Methods take turns unpredictably, so a few copies among shared ones would gain nothing.
+        let fits_all = size * instances.len() <= budget::SEPARATE_CODE;
+        if separate_size + size > budget::SEPARATE_CODE
+            || process.kind == ProcessKind::Method && !fits_all
+        {
             return Ok(shared);
         }
         separate_size += size;

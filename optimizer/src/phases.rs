@@ -57,16 +57,20 @@ pub(crate) fn methods(
             && entry.size() <= budget::INLINED_METHOD
     });
     counts.sort_by_key(|&(_, count)| Reverse(count));
-    (!counts.is_empty()).then_some(())?;
+    (!entries.is_empty()).then_some(())?;
     let context = Context { address: scheduler.run_methods, arguments: vec![] };
     let function = specialiser.share_of(true, context).ok()?.function;
-    let call = warm_calls(function).into_iter().find(|call| call.is_indirect_call())?;
-    for (entry, _) in counts.into_iter().filter(|(entry, _)| entry.ty() == call.call_type()) {
-        let (direct, branch) =
-            call.version(Builder::before(call).equal(call.callee(), entry.value()));
+    let call = warm_calls(function).into_iter().find(|call| !call.calls_intrinsic(""))?;
+    let [pointer, receiver] = call.arguments()[..] else { return None };
+    for (entry, _) in counts {
+        let is_entry = Builder::before(call).equal(pointer, entry.value().constant_address_bits());
+        let (general, branch) = call.version(is_entry);
         branch.set_weights(LIKELY, LIKELY / 2);
-        direct.set_callee(entry);
+        let direct = Builder::before(general).call(entry, &[receiver]);
+        general.erase();
         inline::force(direct, entry);
     }
+    let general = specialiser.shop.importer.native_target(call)?;
+    inline::force(call, specialiser.templates.get(&mut specialiser.shop, general).ok()?);
     Some(function)
 }

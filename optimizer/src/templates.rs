@@ -35,8 +35,7 @@ pub(crate) struct Templates {
 impl Templates {
     pub fn new(shop: &Workshop) -> Templates {
         let helpers = &shop.world.snapshot.design.helpers;
-        let is_deferred =
-            |real| helpers.iter().any(|h| h.real == real && h.role.is_deferred());
+        let is_deferred = |real| helpers.iter().any(|h| h.real == real && h.role.is_deferred());
         let equivalent = helpers.iter().filter(|helper| helper.role.is_equivalent());
         let (late, early) = equivalent.map(|h| (h.real, h.body)).partition(|h| is_deferred(h.0));
         let modelled = helpers.iter().map(|helper| helper.real).collect();

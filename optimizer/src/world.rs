@@ -13,6 +13,8 @@ use tweto_protocol::manifest::OBJECT_ALIGNMENT;
 use tweto_protocol::snapshot::{Image, Memory, Snapshot};
 use tweto_protocol::{Address, Span};
 
+pub(crate) const SLOT_PREFIX: &str = "object.";
+
 /// Below this, an integer that is not the address of code is taken to be a number.
 const LOWEST_ADDRESS_IN_AN_INTEGER: u64 = 1 << 40;
 
@@ -192,7 +194,7 @@ impl<'s> World<'s> {
         let Some(id) = word.object else { return ty.constant(word.bits) };
         let objects = &mut *self.objects.borrow_mut();
         let slot = *objects.slots.entry(id).or_insert_with(|| {
-            let name = format!("object.{}", objects.by_slot.len());
+            let name = format!("{SLOT_PREFIX}{}", objects.by_slot.len());
             let slot = self.module.add_external(&name, OBJECT_ALIGNMENT as u32);
             objects.by_slot.insert(slot, id);
             slot

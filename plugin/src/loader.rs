@@ -15,6 +15,7 @@ use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::{FromRawFd, IntoRawFd};
 use tweto_protocol::Address;
+use tweto_protocol::manifest::OFFSET_MARK;
 
 /// Never unloaded: a thread may be suspended in it until the program ends.
 pub(crate) struct Code(ManuallyDrop<Library>);
@@ -47,7 +48,7 @@ fn bind(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<()> {
     let bindings: Vec<_> = file
         .dynamic_symbols()
         .filter(|symbol| symbol.is_undefined())
-        .filter_map(|symbol| Some((symbol.index().0, *slots.get(symbol.name().ok()?)?)))
+        .filter_map(|symbol| Some((symbol.index().0, value_of(symbol.name().ok()?, slots)?)))
         .collect();
     for (index, address) in bindings {
         let place = table as usize + index * size_of::<Sym64<LittleEndian>>();
@@ -58,6 +59,13 @@ fn bind(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<()> {
         symbol.st_value = U64::new(LittleEndian, address);
     }
     Ok(())
+}
+
+fn value_of(symbol: &str, slots: &HashMap<&str, u64>) -> Option<u64> {
+    slots.get(symbol).copied().or_else(|| {
+        let (slot, offset) = symbol.rsplit_once(OFFSET_MARK)?;
+        Some(slots.get(slot)?.wrapping_add_signed(offset.parse().ok()?))
+    })
 }
 
 pub(crate) fn memory_file(name: &CStr) -> Result<File> {

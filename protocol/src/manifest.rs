@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 /// What the code may assume of the address of an object.
 pub const OBJECT_ALIGNMENT: u64 = 16;
 
+/// A symbol made of the name of a slot, this and a number stands for that many bytes past the slot.
+pub const OFFSET_MARK: &str = ".plus.";
+
 /// `fn(watch: usize, gate: &mut Gate) -> bool`: whether the words of a watch hold their values.
 pub const CHECK_SYMBOL: &str = "tweto.check";
 /// `fn(address: u64, size: u64) -> bool`: whether a store would touch any watched word.

@@ -108,7 +108,7 @@ impl Design {
 pub struct Scheduler {
     /// Two names for one word, which must be zero whenever other than specialised code runs.
     pub calm: [Address; 2],
-    /// Runs a batch of methods. Its one warm indirect call is to a process's entry.
+    /// Runs a batch of methods. Its one warm call takes an entry's address, and its receiver.
     pub run_methods: Address,
     /// Updates a list of channels, given the first.
     pub update_channels: Address,

@@ -22,8 +22,7 @@ void fix_resolution() {
 }
 
 // Out of range, x86-64 converts to the lowest integer, and so does the kernel.
-TWETO_INLINE std::uint64_t ticks(double count, sc_time_unit unit,
-                                                  double resolution) {
+TWETO_INLINE std::uint64_t ticks(double count, sc_time_unit unit, double resolution) {
     static constexpr double base_units[] = {1, 1e3, 1e6, 1e9, 1e12, 1e15, 1e18, 1e21, 1e24};
     double scaled = count * (base_units[unit - FINEST_UNIT] / resolution);
     double rounded = scaled + 0.5;
@@ -46,8 +45,7 @@ void construct_time(sc_time* time, double count, sc_time_unit unit) {
     if (count != 0) fix_resolution();
 }
 
-void construct_time_in(sc_time* time, double count, sc_time_unit unit,
-                       sc_simcontext* context) {
+void construct_time_in(sc_time* time, double count, sc_time_unit unit, sc_simcontext* context) {
     if (__builtin_expect(context == frozen.context, 1)) return construct_time(time, count, unit);
     time->m_value = ticks_at(count, unit, context->m_time_params->time_resolution);
     if (count != 0) context->m_time_params->time_resolution_fixed = true;

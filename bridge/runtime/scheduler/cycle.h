@@ -6,6 +6,13 @@
 namespace tweto {
 namespace {
 
+// The two halves of a pointer to a member function. An odd `function` is a place in the vtable.
+[[gnu::noinline, gnu::used]] void call_entry(Address function, void* receiver) {
+    if (function % 2)
+        function = *reinterpret_cast<Address*>(*static_cast<Address*>(receiver) + function - 1);
+    reinterpret_cast<void (*)(void*)>(function)(receiver);
+}
+
 // The two loops that call the model. The optimiser compiles them again for the design, and takes
 // the argument for a guess at what they will meet.
 
@@ -22,17 +29,15 @@ void run_methods(Process* method) {
             std::ptrdiff_t adjustment;
         } entry;
         std::memcpy(&entry, &method->m_semantics_method_p, sizeof entry);
+        // The counts of asynchronous and synchronous resets are neighbours.
         std::uint64_t active_resets;
         std::memcpy(&active_resets, &method->m_active_areset_n, sizeof active_resets);
-#ifdef NORESET
-        active_resets = 0;
-#endif
         // Only for threads does the kernel read the flag that `semantics` also sets.
-        if (TWETO_RARELY(active_resets | unsigned(method->m_throw_status) | entry.function % 2))
-            [[clang::noinline]] method->semantics();
+        if (TWETO_RARELY(active_resets | unsigned(method->m_throw_status))) [[clang::noinline]]
+            method->semantics();
         else
-            reinterpret_cast<void (*)(void*)>(entry.function)(
-                reinterpret_cast<char*>(method->m_semantics_host_p) + entry.adjustment);
+            call_entry(entry.function,
+                       reinterpret_cast<char*>(method->m_semantics_host_p) + entry.adjustment);
         method = methods.batch;
     } while (method != end);
 }
@@ -52,13 +57,14 @@ struct Phases {
     void (*updates)(sc_prim_channel*) = update_channels;
 } phases;
 
-// Deals with the exception that has just left the current method. Returns false for an error.
-[[gnu::cold, gnu::noinline]] bool absorb_exception(Process*& restarted) {
+// Deals with the exception that has just left the current method, which a reset runs again. Returns
+// false for an error.
+[[gnu::cold, gnu::noinline]] bool absorb_exception(bool& restarts) {
     try {
         throw;
     } catch (sc_unwind_exception& unwinding) {
         unwinding.clear();
-        restarted = unwinding.is_reset() ? current() : nullptr;
+        restarts = unwinding.is_reset();
         return true;
     } catch (...) {
         context().set_error(sc_handle_exception());
@@ -66,88 +72,120 @@ struct Phases {
     }
 }
 
-// Returns false if a method failed.
-TWETO_INLINE bool run_method_batch() {
+[[gnu::cold, gnu::noinline]] bool resume_methods(bool restarts) {
     Lane& methods = parts.runnable->methods;
-    for (Process* restarted = nullptr; restarted || methods.batch != methods.end();) {
+    while (restarts || methods.batch != methods.end()) {
         try {
-            if (TWETO_RARELY(restarted))
-                [[clang::noinline]] std::exchange(restarted, nullptr)->semantics();
-            else
-                phases.methods(methods.batch);
+            std::exchange(restarts, false) ? current()->semantics() : run_methods(methods.batch);
         } catch (...) {
-            if (!absorb_exception(restarted)) return false;
+            if (!absorb_exception(restarts)) return false;
         }
     }
     return true;
 }
 
-enum class Evaluation { Empty, Done, Abandoned };
-
-// Methods and threads take turns, a batch at a time.
-TWETO_INLINE Evaluation evaluate(Ticks deadline) {
-    Runnable& runnable = *parts.runnable;
-    Evaluation result = Evaluation::Empty;
-    context().m_execution_phase = sc_simcontext::phase_evaluate;
-    do {
-        runnable.methods.refill();
-        if (runnable.methods.batch != runnable.methods.end()) {
-            result = Evaluation::Done;
-            if (!run_method_batch()) return Evaluation::Abandoned;
-        }
-        leave_processes();
-        runnable.threads.refill();
-        if (runnable.threads.batch != runnable.threads.end()) {
-            result = Evaluation::Done;
-            batch_deadline = deadline;
-            switch_to(next_fiber());
-            batch_deadline = 0;
-        }
-        if (TWETO_RARELY(context().m_error ||
-                         (context().m_forced_stop && sc_get_stop_mode() == SC_STOP_IMMEDIATE)))
-            return Evaluation::Abandoned;
-    } while (!runnable.is_empty());
-    return result;
+// Returns false if a method failed.
+TWETO_INLINE bool run_method_batch(Process* first) {
+    bool restarts;
+    try {
+        return phases.methods(first), true;
+    } catch (...) {
+        if (!absorb_exception(restarts)) return false;
+    }
+    return resume_methods(restarts);
 }
 
-TWETO_INLINE void update() {
-    sc_prim_channel_registry& channels = *parts.channels;
-    context().m_execution_phase = sc_simcontext::phase_update;
-    if (TWETO_RARELY(has_async_requests()))
-        channels.perform_update();
-    else if (has_updates())
-        phases.updates(std::exchange(channels.m_update_list_p, parts.end_of_updates));
-    if (TWETO_RARELY(!parts.observers->of_updates.is_empty())) tell_update_observers();
-    context().m_execution_phase = sc_simcontext::phase_notify;
-    if (TWETO_RARELY(context().m_something_to_trace)) context().trace_cycle(true);
-}
-
-// From the last to the first. Firing one can cancel another, which rearranges the list in passing.
-TWETO_INLINE void fire_delta_events() {
-    List<sc_event>& events = delta_events();
-    Runnable& runnable = *parts.runnable;
-    const std::uint64_t stamp = context().m_change_stamp;
-    for (sc_event **first = events.begin, **at = events.end; at != first;)
-        fire(**--at, runnable, stamp);
-    events.end = events.begin;
+// Whether the end of a delta cycle needs more than updates and notifications.
+TWETO_INLINE bool needs_care(const sc_simcontext& kernel) {
+    auto length = [](const List<void>& list) {
+        return address_of(list.end) - address_of(list.begin);
+    };
+    return TWETO_RARELY(address_of(kernel.m_error) | kernel.m_forced_stop |
+                        kernel.m_something_to_trace | address_of(kernel.m_collectable->head) |
+                        length(parts.observers->of_updates)) ||
+           TWETO_RARELY(has_async_requests());
 }
 
 TWETO_INLINE void bury_processes() {
     if (TWETO_RARELY(!context().m_collectable->empty())) context().do_collect_processes();
 }
 
-// Runs delta cycles until nothing is runnable.
-TWETO_INLINE void settle(Ticks deadline) {
+TWETO_INLINE bool is_abandoned() {
+    return TWETO_RARELY(address_of(context().m_error) | context().m_forced_stop) &&
+           (context().m_error || sc_get_stop_mode() == SC_STOP_IMMEDIATE);
+}
+
+// Methods and threads take turns, a batch at a time, until none is left or the cycle is abandoned.
+TWETO_INLINE void evaluate(Ticks deadline) {
+    context().m_execution_phase = sc_simcontext::phase_evaluate;
     do {
-        Evaluation evaluation = evaluate(deadline);
-        if (TWETO_RARELY(evaluation == Evaluation::Abandoned)) break;
-        bury_processes();
-        context().m_change_stamp += evaluation == Evaluation::Done;
-        update();
-        if (TWETO_RARELY(context().m_forced_stop)) break;
-        fire_delta_events();
-        context().m_delta_count += evaluation == Evaluation::Done;
-    } while (!parts.runnable->is_empty() && !context().m_paused);
+        if (Process* first = parts.runnable->methods.next_batch()) {
+            if (!run_method_batch(first)) return;
+            leave_processes();
+        }
+        if (parts.runnable->threads.next_batch()) {
+            Process::m_last_created_process_p = nullptr;
+            batch_deadline = deadline;
+            switch_to(next_fiber());
+            batch_deadline = 0;
+        }
+    } while (TWETO_RARELY(parts.runnable->has_newcomers()) && !is_abandoned());
+}
+
+// Returns false after sc_stop.
+[[gnu::noinline]] bool finish_update() {
+    if (!parts.observers->of_updates.is_empty()) tell_update_observers();
+    context().m_execution_phase = sc_simcontext::phase_notify;
+    if (context().m_something_to_trace) context().trace_cycle(true);
+    return !context().m_forced_stop;
+}
+
+TWETO_INLINE void run_updates() {
+    context().m_execution_phase = sc_simcontext::phase_update;
+    phases.updates(std::exchange(parts.channels->m_update_list_p, parts.end_of_updates));
+}
+
+[[gnu::noinline]] bool update_with_care(std::uint64_t step) {
+    if (is_abandoned()) return false;
+    bury_processes();
+    context().m_change_stamp += step;
+    context().m_execution_phase = sc_simcontext::phase_update;
+    if (has_async_requests())
+        parts.channels->perform_update();
+    else if (has_updates())
+        run_updates();
+    return finish_update();
+}
+
+// `step` is 1 if a process has run, and 0 otherwise. Returns false after sc_stop or an error.
+TWETO_INLINE bool update(std::uint64_t step) {
+    if (needs_care(context())) return update_with_care(step);
+    context().m_change_stamp += step;
+    if (has_updates()) {
+        run_updates();
+        if (needs_care(context())) return finish_update();
+    }
+    context().m_execution_phase = sc_simcontext::phase_notify;
+    return true;
+}
+
+// From the last to the first. Firing one can cancel another, which rearranges the list in passing.
+TWETO_INLINE void fire_delta_events() {
+    List<sc_event>& events = delta_events();
+    const Firing<> fire;
+    sc_event **first = events.begin, **at = events.end;
+    do fire(**--at);
+    while (at != first);
+    events.end = events.begin;
+}
+
+// Runs delta cycles until nothing is runnable. Only the first can have an empty evaluation.
+TWETO_INLINE void settle(Ticks deadline, std::uint64_t step) {
+    for (; evaluate(deadline), update(step); step = 1) {
+        if (!delta_events().is_empty()) fire_delta_events();
+        context().m_delta_count += step;
+        if (parts.runnable->is_empty() || TWETO_RARELY(context().m_paused)) break;
+    }
     leave_processes();
     bury_processes();
     if (TWETO_RARELY(context().m_error)) throw *context().m_error;
@@ -165,12 +203,15 @@ TWETO_INLINE Timed* first_pending(sc_ppq_base& heap) {
 }
 
 // Fires timed events until one wakes a process. Returns whether the slice goes on.
-TWETO_INLINE bool advance(Ticks deadline) {
+TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
     sc_ppq_base& heap = *parts.timeline;
     Ticks time = now();
     do {
         Timed* first = first_pending(heap);
-        if (TWETO_RARELY(!first)) return !parts.channels->async_suspend() && time < deadline;
+        if (TWETO_RARELY(!first)) {
+            is_busy = false;
+            return !parts.channels->async_suspend() && time < deadline;
+        }
         time = first->time;
         if (time > deadline) return false;
         if (time > now()) {
@@ -183,9 +224,10 @@ TWETO_INLINE bool advance(Ticks deadline) {
             remove_first(heap);
             sc_event* event = first->event;
             recycle(first);
-            if (event) fire(*event, *parts.runnable, context().m_change_stamp);
+            if (event) Firing<>()(*event);
         } while (heap.m_heap_size != 0 && slots(heap)[1]->time == time);
     } while (parts.runnable->is_empty());
+    is_busy = true;
     return time < deadline;
 }
 
@@ -193,14 +235,14 @@ TWETO_INLINE bool advance(Ticks deadline) {
 [[gnu::noinline]] void simulate(Ticks deadline) {
     context().m_in_simulator_control = true;
     context().m_paused = false;
-    for (;;) {
-        settle(deadline);
+    for (bool is_busy = !parts.runnable->is_empty();;) {
+        settle(deadline, is_busy);
         if (TWETO_RARELY(context().m_forced_stop)) return context().do_sc_stop_action();
         if (TWETO_RARELY(context().m_paused)) {
             tell_of_pause();
             break;
         }
-        if (!advance(deadline)) break;
+        if (!advance(deadline, is_busy)) break;
     }
     context().m_execution_phase = sc_simcontext::phase_evaluate;
     context().m_in_simulator_control = false;

@@ -16,8 +16,11 @@ TWETO_INLINE bool skips_cycle(Process* thread) {
     return --tail(thread).cycles_to_skip, true;
 }
 
+// Keeping the caller's registers lets the loops below stay out of memory.
+#define TWETO_ASIDE [[gnu::noinline, clang::preserve_most]]
+
 // For a static listener that has been suspended or disabled.
-[[gnu::noinline]] bool admits_trigger(Process* process, bool is_thread) {
+TWETO_ASIDE bool admits_trigger(Process* process, bool is_thread) {
     if (process->m_runnable_p || process->m_trigger_type != Process::STATIC ||
         process->m_state & Process::ps_bit_disabled || (is_thread && skips_cycle(process)))
         return false;
@@ -27,28 +30,36 @@ TWETO_INLINE bool skips_cycle(Process* thread) {
 }
 
 // An event's static listeners are woken from the last to the first.
-template <bool are_threads> TWETO_INLINE void wake_static(const List<Process>& listeners, Lane& lane) {
-    Process **first = listeners.begin, **at = listeners.end;
-    Lane copy = lane;
-    do {
+template <bool are_threads>
+TWETO_INLINE void wake_static(const List<Process>& listeners, Lane& lane) {
+    for (Process **first = listeners.begin, **at = listeners.end; at != first;) {
         Process* process = *--at;
-        Address busy = address_of(process->m_runnable_p) | unsigned(process->m_trigger_type);
-        if (TWETO_RARELY(process->m_state) ? admits_trigger(process, are_threads)
-                                           : !TWETO_RARELY(busy) && !(are_threads && skips_cycle(process)))
-            copy.add(process);
-    } while (at != first);
-    lane.last = copy.last;
+        static_assert(Process::STATIC == 0 && Process::ps_normal == 0);
+        unsigned state = process->m_state | process->m_trigger_type;
+        if (TWETO_RARELY(address_of(process->m_runnable_p) | state)) {
+            if (!process->m_state || !admits_trigger(process, are_threads)) continue;
+        } else if (are_threads && skips_cycle(process)) {
+            continue;
+        }
+        lane.add(process);
+    }
+}
+
+TWETO_ASIDE bool wake_slowly(Process* process, sc_event& event, bool is_thread) {
+    return (is_thread ? real::wake_thread : real::wake_method)(process, &event);
 }
 
 // Returns whether `process` no longer listens to `event`.
 template <bool is_thread, bool is_immediate>
 TWETO_INLINE bool wake_listener(Process* process, sc_event& event, Lane& lane) {
     auto awaited = process->m_trigger_type;
-    if (TWETO_RARELY(process->m_runnable_p || process->m_state ||
-                     (awaited != Process::EVENT && awaited != Process::TIMEOUT) ||
-                     (is_immediate && process == current())))
-        return (is_thread ? real::wake_thread : real::wake_method)(process, &event);
-    if (awaited == Process::EVENT) process->m_event_p = nullptr;
+    if (TWETO_RARELY(address_of(process->m_runnable_p) | unsigned(process->m_state)) ||
+        TWETO_RARELY(is_immediate && process == current()))
+        return wake_slowly(process, event, is_thread);
+    if (awaited == Process::EVENT)
+        process->m_event_p = nullptr;
+    else if (TWETO_RARELY(awaited != Process::TIMEOUT))
+        return wake_slowly(process, event, is_thread);
     process->m_timed_out = false;
     process->m_trigger_type = Process::STATIC;
     lane.add(process);
@@ -59,6 +70,7 @@ TWETO_INLINE bool wake_listener(Process* process, sc_event& event, Lane& lane) {
 template <bool are_threads, bool is_immediate>
 TWETO_INLINE void wake_dynamic(List<Process>& listeners, sc_event& event, Lane& lane) {
     Process **at = listeners.begin, **end = listeners.end;
+    if (at == end) return;
     do {
         if (wake_listener<are_threads, is_immediate>(*at, event, lane))
             *at = *--end;
@@ -68,22 +80,35 @@ TWETO_INLINE void wake_dynamic(List<Process>& listeners, sc_event& event, Lane& 
     listeners.end = end;
 }
 
-// If `is_immediate`, the running process must not be a static listener.
-template <bool is_immediate = false>
-TWETO_INLINE void fire(sc_event& event, Runnable& runnable, std::uint64_t stamp) {
-    event.m_trigger_stamp = stamp;
-    event.m_notify_type = sc_event::NONE;
-    event.m_delta_event_index = -1;
-    event.m_timed = nullptr;
-    if (auto& listeners = list<Process>(event.m_methods_static); !listeners.is_empty())
-        wake_static<false>(listeners, runnable.methods);
-    if (auto& listeners = list<Process>(event.m_methods_dynamic); TWETO_RARELY(!listeners.is_empty()))
-        wake_dynamic<false, is_immediate>(listeners, event, runnable.methods);
-    if (auto& listeners = list<Process>(event.m_threads_static); TWETO_RARELY(!listeners.is_empty()))
-        wake_static<true>(listeners, runnable.threads);
-    if (auto& listeners = list<Process>(event.m_threads_dynamic); !listeners.is_empty())
-        wake_dynamic<true, is_immediate>(listeners, event, runnable.threads);
+template <bool is_immediate> TWETO_ASIDE void wake_rarer_listeners(sc_event& event) {
+    wake_dynamic<false, is_immediate>(list<Process>(event.m_methods_dynamic), event,
+                                      parts.runnable->methods);
+    Lane threads = parts.runnable->threads;
+    wake_static<true>(list<Process>(event.m_threads_static), threads);
+    parts.runnable->threads.last = threads.last;
 }
+
+// Fires events. Methods are woken before threads, and static listeners before dynamic ones.
+// If `is_immediate`, the running process must not be a static listener.
+template <bool is_immediate = false> struct Firing {
+    Runnable& runnable = *parts.runnable;
+    const std::uint64_t stamp = context().m_change_stamp;
+
+    // The kernel also clears m_timed, which it only reads while a timed notification is pending.
+    TWETO_INLINE void operator()(sc_event& event) const {
+        event.m_trigger_stamp = stamp;
+        event.m_notify_type = sc_event::NONE;
+        event.m_delta_event_index = -1;
+        Lane methods = runnable.methods;
+        wake_static<false>(list<Process>(event.m_methods_static), methods);
+        runnable.methods.last = methods.last;
+        if (TWETO_RARELY(!list<Process>(event.m_methods_dynamic).is_empty()) ||
+            TWETO_RARELY(!list<Process>(event.m_threads_static).is_empty()))
+            wake_rarer_listeners<is_immediate>(event);
+        wake_dynamic<true, is_immediate>(list<Process>(event.m_threads_dynamic), event,
+                                         runnable.threads);
+    }
+};
 
 // For an event with no pending notification, while the list is not full.
 TWETO_INLINE void post_delta(sc_event& event) {
@@ -98,8 +123,8 @@ TWETO_INLINE void post_delta(sc_event& event) {
 // As the kernel notifies a timeout or a clock's edge, whatever is pending.
 TWETO_INLINE void post(sc_event& event, Ticks delay) {
     set_calm(0);
-    if (TWETO_RARELY(delay == 0 ? delta_events().is_full() : !can_schedule()))
-        [[clang::noinline]] return event.notify_internal(time_of(delay));
+    if (TWETO_RARELY(delay == 0 ? delta_events().is_full() : !can_schedule())) [[clang::noinline]]
+        return event.notify_internal(time_of(delay));
     delay == 0 ? post_delta(event) : schedule(event, now() + delay);
 }
 
@@ -109,7 +134,7 @@ TWETO_INLINE void post(sc_event& event, Ticks delay) {
                     event->m_notify_type == sc_event::NONE;
     for (std::size_t i = 0; is_usual && i < notifier->m_static_events.size(); ++i)
         is_usual = notifier->m_static_events[i] != event;
-    is_usual ? fire<true>(*event, *parts.runnable, context().m_change_stamp) : event->notify();
+    is_usual ? Firing<true>()(*event) : event->notify();
 }
 
 void notify(sc_event* event) { notify_now(event); }

@@ -61,6 +61,7 @@ Helper scheduler_helper(std::size_t index) {
         own(&update_channels, Role::Scheduler),
         own(&notify_later, Role::Scheduler),
         own(&pass_through, Role::Scheduler),
+        own(&call_entry, Role::Native),
         own(&sleep, Role::Native),
         own(&notify_now, Role::Native),
         own(&notify_slowly, Role::Native),

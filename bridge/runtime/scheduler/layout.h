@@ -4,6 +4,7 @@
 // kernel would whenever other code can run, so stock code can take over at any call.
 #pragma once
 #include "../frozen.h"
+#include <utility>
 #include <vector>
 
 namespace tweto::real {
@@ -44,7 +45,9 @@ struct ThreadTail {
     int cycles_to_skip;
 };
 
-TWETO_INLINE ThreadTail& tail(Process* thread) { return *reinterpret_cast<ThreadTail*>(thread + 1); }
+TWETO_INLINE ThreadTail& tail(Process* thread) {
+    return *reinterpret_cast<ThreadTail*>(thread + 1);
+}
 
 // The runnable processes of one kind, linked through m_runnable_p. New ones join the chain from
 // `anchor` to `last`, which becomes the `batch` once the previous one has run.
@@ -54,7 +57,6 @@ struct Lane {
     TWETO_INLINE Process* end() const {
         return SC_VERSION_MAJOR == 2 ? reinterpret_cast<Process*>(0xdb) : anchor;
     }
-    TWETO_INLINE bool is_empty() const { return last == anchor && batch == end(); }
 
     TWETO_INLINE void add(Process* process) {
         process->m_runnable_p = end();
@@ -62,12 +64,15 @@ struct Lane {
         last = process;
     }
 
-    // An asynchronous reset in the update phase leaves a batch, which goes first.
-    TWETO_INLINE void refill() {
-        if (last == anchor || batch != end()) return;
-        batch = anchor->m_runnable_p;
-        anchor->m_runnable_p = end();
+    // Returns the batch's first process, or null. An asynchronous reset in the update phase leaves
+    // a batch, which goes first.
+    TWETO_INLINE Process* next_batch() {
+        if (TWETO_RARELY(batch != end())) return batch;
+        if (last == anchor) return nullptr;
+        Process* first = batch = std::exchange(anchor->m_runnable_p, end());
         last = anchor;
+        __builtin_assume(first);
+        return first;
     }
 
     TWETO_INLINE Process* take() {
@@ -80,7 +85,12 @@ struct Lane {
 
 struct Runnable {
     Lane methods, threads;
-    TWETO_INLINE bool is_empty() const { return methods.is_empty() && threads.is_empty(); }
+    TWETO_INLINE bool is_empty() const {
+        return !has_newcomers() && methods.batch == methods.end() && threads.batch == threads.end();
+    }
+    TWETO_INLINE bool has_newcomers() const {
+        return methods.last != methods.anchor || threads.last != threads.anchor;
+    }
 };
 
 // Those who asked to be called after each update phase, and before each step in time.

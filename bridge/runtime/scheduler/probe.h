@@ -46,7 +46,9 @@ const Observers* find_observers() {
     Address words[2 * WORDS];
     std::fill(std::begin(words), std::end(words), 1);
     real::construct_callbacks(words, context());
-    auto count = [&](Address value) { return std::size_t(std::count(words, std::end(words), value)); };
+    auto count = [&](Address value) {
+        return std::size_t(std::count(words, std::end(words), value));
+    };
     if (SC_VERSION_MAJOR == 2 && count(1) == 2 * WORDS) return &NO_OBSERVERS;
     bool is_known = words[0] == address_of(&context()) && count(0) == WORDS - 1 &&
                     words[WORDS] == 1 && callbacks()->owner == &context() && real::call_back;

@@ -16,9 +16,11 @@ TWETO_INLINE void announce(sc_event* event) {
 
 // Only the loop of a channel's own context updates it.
 void note_change(sc_signal_channel* signal) {
-    if (TWETO_RARELY(!is_idle(signal->m_change_event_p) || delta_events().is_full()))
-        return signal->do_update();
-    announce(signal->m_change_event_p);
+    if (sc_event* event = signal->m_change_event_p) {
+        if (TWETO_RARELY(!is_idle(event)) || TWETO_RARELY(delta_events().is_full()))
+            return signal->do_update();
+        post_delta(*event);
+    }
     signal->m_change_stamp = context().m_change_stamp;
 }
 
@@ -36,7 +38,9 @@ template <class T, sc_writer_policy policy> struct Wire {
     [[gnu::flatten]] static bool event(const Signal* signal) { return signal->Base::event(); }
     [[gnu::flatten]] static bool posedge(const Signal* signal) { return signal->Signal::posedge(); }
     [[gnu::flatten]] static bool negedge(const Signal* signal) { return signal->Signal::negedge(); }
-    [[gnu::flatten]] static void write(Signal* signal, const T& value) { signal->Base::write(value); }
+    [[gnu::flatten]] static void write(Signal* signal, const T& value) {
+        signal->Base::write(value);
+    }
 
     [[gnu::flatten]] static void write_through(sc_signal_write_if<T>* port, const T& value) {
         write(static_cast<Signal*>(port), value);

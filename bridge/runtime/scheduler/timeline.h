@@ -44,18 +44,17 @@ TWETO_INLINE void insert(sc_ppq_base& heap, Timed* entry, Ticks time) {
 // children. Returns the slot where it ends.
 TWETO_INLINE std::size_t remove_first(sc_ppq_base& heap) {
     Timed** slot = slots(heap);
-    std::size_t vacated = unsigned(heap.m_heap_size--), hole = 1;
-    Timed* sinking = slot[vacated];
-    Ticks time = sinking->time;
-    for (std::size_t child; (child = 2 * hole) < vacated; hole = child) {
-        // The vacated slot still holds the sinking entry, which cannot displace itself.
-        Ticks left = slot[child]->time, right = slot[child + 1]->time;
-        child += __builtin_unpredictable(right < left);
-        if ((right < left ? right : left) >= time) break;
-        slot[hole] = slot[child];
+    Timed **last = slot + unsigned(heap.m_heap_size--), *sinking = *last;
+    const Ticks time = sinking->time;
+    Timed** hole = slot + 1;
+    for (Timed** child = slot + 2; child < last; child += child - slot) {
+        // The last slot still holds the sinking entry, which cannot displace itself.
+        child += child[1]->time < child[0]->time;
+        if ((*child)->time >= time) break;
+        *std::exchange(hole, child) = *child;
     }
-    slot[hole] = sinking;
-    return hole;
+    *hole = sinking;
+    return hole - slot;
 }
 
 // Has the effect of inserting an entry earlier than all others and removing it again, which can

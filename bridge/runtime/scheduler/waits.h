@@ -153,7 +153,9 @@ TWETO_INLINE bool is_unarmed_method(sc_simcontext* owner) {
     method->m_trigger_type = Process::TIMEOUT;
 }
 
-void trigger_after(const sc_time& delay, sc_simcontext* owner) { arm_timeout(delay.value(), owner); }
+void trigger_after(const sc_time& delay, sc_simcontext* owner) {
+    arm_timeout(delay.value(), owner);
+}
 
 void trigger_on(const sc_event& event, sc_simcontext* owner) {
     List<Process>& listeners = list<Process>(event.m_methods_dynamic);

@@ -46,6 +46,11 @@ impl Module {
     }
 
     /// Declares memory of unknown size that lies elsewhere.
+    pub fn variable(self, name: &str) -> Option<Value> {
+        let found = unsafe { LLVMGetNamedGlobal(self.0, c_string(name).as_ptr()) };
+        (!found.is_null()).then_some(Value(found))
+    }
+
     pub fn add_external(self, name: &str, alignment: u32) -> Value {
         let ty = Type::int(8).array(0).0;
         let global = unsafe { LLVMAddGlobal(self.0, ty, c_string(name).as_ptr()) };

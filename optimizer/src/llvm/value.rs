@@ -212,7 +212,8 @@ impl Value {
     pub fn element_name(self) -> Option<String> {
         unsafe {
             let element = LLVMGetGEPSourceElementType(self.0);
-            (LLVMGetTypeKind(element) == llvm_sys::LLVMTypeKind::LLVMStructTypeKind).then_some(())?;
+            (LLVMGetTypeKind(element) == llvm_sys::LLVMTypeKind::LLVMStructTypeKind)
+                .then_some(())?;
             let name = LLVMGetStructName(element);
             (!name.is_null()).then(|| std::ffi::CStr::from_ptr(name).to_string_lossy().into_owned())
         }

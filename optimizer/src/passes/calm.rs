@@ -15,7 +15,7 @@ use tweto_protocol::manifest::CHECK_SYMBOL;
 /// `trees` has, for each entry, the entry and then the clones that it can reach.
 pub(crate) fn run(calm: Value, trees: &[Vec<Function>]) {
     let is_clearing = |i: &Value| i.is(Opcode::LLVMStore) && i.operand(0).as_integer() == Some(0);
-    let uses = calm.users().into_iter().filter(|user| !is_clearing(user));
+    let uses = calm.users().into_iter().filter(|user| user.is_instruction() && !is_clearing(user));
     let users: HashSet<_> = uses.map(|user| user.block().function()).collect();
     let mut exits = HashSet::new();
     // Any other process finds the word zero, and leaves it so.

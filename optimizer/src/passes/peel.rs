@@ -26,7 +26,8 @@ pub(crate) fn run(shop: &mut Workshop, address: Address, template: Function) -> 
     for &block in &tests {
         block.redirect(|next| (!tests.contains(&next)).then_some(rest));
         if block.terminator().condition().is_some() {
-            let weights = block.successors().into_iter().map(|to| if to == rest { 1 } else { EARLY });
+            let weights =
+                block.successors().into_iter().map(|to| if to == rest { 1 } else { EARLY });
             let weights: Vec<_> = weights.collect();
             block.terminator().set_weights(weights[0], weights[1]);
         }
