@@ -16,6 +16,7 @@ pub(crate) struct SystemcLink {
     /// The argument before which the runtime goes: the first that names the library.
     pub position: usize,
     pub is_static: bool,
+    pub names_linker: bool,
     include_folders: Vec<PathBuf>,
     /// Folders that hold the library.
     library_folders: Vec<PathBuf>,
@@ -54,6 +55,8 @@ impl SystemcLink {
                 });
             } else if text == "-static" || text == "-static-pie" {
                 link.is_static = true;
+            } else if text.starts_with("-fuse-ld=") || text.starts_with("--ld-path=") {
+                link.names_linker = true;
             } else if text == "-Xlinker" {
                 // The value is read next, and nothing may come between the two.
                 let value = words.as_mut_slice().first_mut();
@@ -65,6 +68,10 @@ impl SystemcLink {
             first = first.or(names_library.then_some(position));
         }
         Some(SystemcLink { position: first?, ..link })
+    }
+
+    pub fn may_use_an_archive(&self) -> bool {
+        self.library_folders.iter().any(|folder| folder.join("libsystemc.a").is_file())
     }
 
     /// The folder of SystemC's headers. A link command seldom has `-I`, so the library's own

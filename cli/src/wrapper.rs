@@ -6,8 +6,9 @@ use crate::support::Support;
 use anyhow::{Context, Result};
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Output, Stdio};
 
 /// `bridge/runtime/hook.h` explains these.
 const HOOK_OPTIONS: [&str; 4] = [
@@ -17,6 +18,10 @@ const HOOK_OPTIONS: [&str; 4] = [
     "--export-dynamic-symbol=tweto_hook_taken",
 ];
 
+/// GNU ld discards a construction vtable that a kernel built by g++ needs, when an object of clang's
+/// has the class's other vtables. lld links such a program.
+const DISCARDED_VTABLE: &str = "_ZTCN7sc_core";
+
 pub fn main(name: &str, clang: &str) -> ExitCode {
     let Err(error) = become_clang(name, clang, std::env::args_os().skip(1).collect());
     eprintln!("{name}: {error:#}");
@@ -25,6 +30,7 @@ pub fn main(name: &str, clang: &str) -> ExitCode {
 
 fn become_clang(name: &str, clang: &str, mut arguments: Vec<OsString>) -> Result<Infallible> {
     let is_driver_call = arguments.first().is_none_or(|a| !a.to_string_lossy().starts_with("-cc1"));
+    let mut may_need_lld = false;
     if is_driver_call {
         let support = Support::open()?;
         match SystemcLink::find(&arguments) {
@@ -32,6 +38,7 @@ fn become_clang(name: &str, clang: &str, mut arguments: Vec<OsString>) -> Result
                 eprintln!("{name}: warning: a -static program cannot load Tweto and runs natively")
             }
             Some(link) => {
+                may_need_lld = link.may_use_an_archive() && !link.names_linker;
                 let runtime = support.runtime(link.headers().as_deref())?;
                 let options = HOOK_OPTIONS.iter().map(OsStr::new).chain([runtime.as_os_str()]);
                 let added = options.flat_map(|option| ["-Xlinker".into(), option.into()]);
@@ -44,6 +51,16 @@ fn become_clang(name: &str, clang: &str, mut arguments: Vec<OsString>) -> Result
         let quiet = ["--start-no-unused-arguments", "--end-no-unused-arguments"];
         arguments.splice(0..0, [quiet[0].into(), plugin, quiet[1].into()]);
     }
-    Err(Command::new(clang).args(arguments).exec())
-        .with_context(|| format!("cannot run {clang}; install Debian's clang-19"))
+    let missing = || format!("cannot run {clang}; install Debian's clang-19");
+    if may_need_lld {
+        let mut first = Command::new(clang);
+        first.args(&arguments).stdin(Stdio::inherit()).stdout(Stdio::inherit());
+        let Output { status, stderr, .. } = first.output().with_context(missing)?;
+        if status.success() || !String::from_utf8_lossy(&stderr).contains(DISCARDED_VTABLE) {
+            let _ = std::io::stderr().write_all(&stderr);
+            std::process::exit(status.code().unwrap_or(1));
+        }
+        arguments.push("-fuse-ld=lld".into());
+    }
+    Err(Command::new(clang).args(arguments).exec()).with_context(missing)
 }

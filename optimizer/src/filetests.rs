@@ -1,7 +1,7 @@
 //! Runs the `.ll` files in `optimizer/tests/`. `docs/testing.md` describes their form.
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
-use crate::passes::{Workshop, dispatch, dissolve, expect, fold, watch};
+use crate::passes::{Workshop, calm, dispatch, dissolve, expect, fold, peel, proxies, ring, watch};
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
 use crate::world::World;
@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Instant;
 use tweto_protocol::Spans;
-use tweto_protocol::snapshot::{Image, Memory, Snapshot, Unit};
+use tweto_protocol::snapshot::{Image, Memory, Scheduler, Snapshot, Unit};
 use tweto_protocol::{Address, Span};
 
 const EXPECTED: &str = "; ---- expected\n";
@@ -66,6 +66,11 @@ impl Program {
             program.names.insert(span.start, symbol.name());
             let (design, section) = (&mut program.snapshot.design, symbol.section());
             design.constants.extend(Some(span).filter(|_| section.contains("constant")));
+            if symbol.name() == "calm" {
+                let (calm, none) = ([span.start; 2], Address::NULL);
+                let (run_methods, update_channels, channels) = (none, none, vec![]);
+                design.scheduler = Some(Scheduler { calm, run_methods, update_channels, channels });
+            }
             design.tables.extend(Some(span).filter(|_| section.contains("table")));
         }
         let code = Span { start: nth(0), end: nth(module.functions().count()) };
@@ -141,6 +146,10 @@ fn outcome(text: &str) -> String {
                 let words = watches.iter().flat_map(|(_, words)| words.keys());
                 notes.extend(words.map(|&span| format!("watches {}", program.describe(span))));
             }
+            "calm" => calm::run(shop.importer.calm.unwrap(), &[vec![function]]),
+            "peel" => function = peel::run(shop, address, function).unwrap(),
+            "proxies" => drop(proxies::run(&world, function)),
+            "ring" => ring::run(function),
             "simplify" => shop.simplify(function),
             "specialise" => {
                 let arguments = receivers.iter().map(|set| (0, set.clone())).collect();

@@ -191,7 +191,9 @@ fn finish(
     manifest.warnings = std::mem::take(&mut specialiser.shop.importer.units.warnings);
     let design = &job.snapshot.design;
     let of_model = design.processes.iter().zip(entries);
-    let mut of_model = of_model.filter(|(p, _)| !design.is_scheduler_code(p.entry)).peekable();
+    let mut of_model = of_model
+        .filter(|(p, _)| design.helpers.iter().all(|helper| helper.body != p.entry))
+        .peekable();
     if of_model.peek().is_some() && of_model.all(|(_, e)| matches!(e, Err(Reason::NoBitcode(_)))) {
         manifest.warnings.push(
             "no process has bitcode, so all run natively; compile the model with tweto-cxx, and \

@@ -7,6 +7,7 @@ pub(crate) enum Reason {
     /// With the name of the executable or library.
     NoBitcode(String),
     DamagedBitcode,
+    Kernel,
     Unsupported(&'static str),
     Budget,
     UnknownTarget,
@@ -19,6 +20,7 @@ impl fmt::Display for Reason {
         match self {
             Reason::NoBitcode(image) => write!(f, "the code in {image} has no bitcode"),
             Reason::DamagedBitcode => write!(f, "its bitcode is damaged"),
+            Reason::Kernel => write!(f, "it is part of the SystemC kernel"),
             Reason::Unsupported(what) => write!(f, "the code uses {what}"),
             Reason::Budget => write!(f, "the optimiser's budget ran out"),
             Reason::UnknownTarget => write!(f, "the target is not known when elaboration ends"),

@@ -55,7 +55,11 @@ impl<'w> Units<'w> {
         let source = self.source(unit).ok_or(Reason::DamagedBitcode)?;
         let function = source.symbols.get(index).and_then(|symbol| symbol.as_function());
         let function = function.filter(|f| f.materialize() && !f.is_declaration());
-        Ok((source, function.ok_or(Reason::DamagedBitcode)?))
+        let function = function.ok_or(Reason::DamagedBitcode)?;
+        match self.world.snapshot.design.scheduler.is_some() && is_of_the_kernel(function) {
+            true => Err(Reason::Kernel),
+            false => Ok((source, function)),
+        }
     }
 
     fn source(&mut self, number: usize) -> Option<Rc<Source>> {
@@ -72,6 +76,14 @@ impl<'w> Units<'w> {
         };
         self.sources.entry(number).or_insert_with(parse).clone()
     }
+}
+
+/// A kernel that `tweto-cxx` built has bitcode too. It must be reached by calls all the same, since
+/// that is how `passes/calm.rs` learns that the scheduler's data may have changed.
+fn is_of_the_kernel(function: Function) -> bool {
+    let name = function.name();
+    function.is_sole_definition()
+        && ["_ZN7sc_core", "_ZNK7sc_core"].iter().any(|n| name.starts_with(n))
 }
 
 fn parse(memory: &dyn Memory, unit: &Unit) -> Option<Source> {

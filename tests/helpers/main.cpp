@@ -1,5 +1,6 @@
 // Calls each helper and the library function that it stands for, and compares what they do.
 #include "helpers.h"
+#include "scheduler/timeline.h"
 #include <cmath>
 #include <iostream>
 #include <random>
@@ -53,12 +54,12 @@ void check_times() {
 
 // Only a time that is not zero freezes the resolution.
 void check_freezing() {
-    bool& fixed = sc_get_curr_simcontext()->m_time_params->time_resolution_fixed;
+    auto& fixed = sc_get_curr_simcontext()->m_time_params->time_resolution_fixed;
     auto freezes = [&](auto make) {
         fixed = false;
         freeze();
         make();
-        return fixed;
+        return bool(fixed);
     };
     for (double count : {0.0, 2.0}) {
         sc_time time;
@@ -147,6 +148,31 @@ void check_tree() {
     }
 }
 
+// The kernel's heap and ours get the same entries, with many ties, and must keep the same shape.
+void check_timeline() {
+    std::vector<Timed> entries(4000);
+    sc_ppq_base real(4096, sc_notify_time_compare), ours(4096, sc_notify_time_compare);
+    Timed earliest{nullptr, 0};
+    for (std::size_t used = 0; used < entries.size();) {
+        unsigned action = random_bits() % 5, crowd = used / 200 % 4 * 12;
+        if (action < 2 || unsigned(real.size()) <= crowd) {
+            Timed* entry = &(entries[used++] = {nullptr, 1 + random_bits() % 4});
+            real.insert(entry);
+            insert(ours, entry, entry->time);
+        } else if (action < 4) {
+            real.extract_top();
+            remove_first(ours);
+        } else {
+            const std::vector<void*> before(real.m_heap + 1, real.m_heap + 1 + real.size());
+            real.insert(&earliest);
+            real.extract_top();
+            EXPECT(pass_through(ours) != std::equal(before.begin(), before.end(), real.m_heap + 1));
+        }
+        EXPECT(real.size() == ours.size() &&
+               std::equal(real.m_heap + 1, real.m_heap + 1 + real.size(), ours.m_heap + 1));
+    }
+}
+
 } // namespace
 
 int sc_main(int argc, char* argv[]) {
@@ -155,6 +181,7 @@ int sc_main(int argc, char* argv[]) {
     check_times();
     check_quantum();
     check_tree();
+    check_timeline();
     for (int i = 0; i < 400; ++i) check_payload(i % 2, i / 2 % 2);
     unsigned listed = 0;
     while (library_helper(listed).real) ++listed;

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{Outcome, Program};
 
 /// Compares `TWETO=eager`, with a cold and then a warm cache, to `TWETO=off`, and returns the cold
-/// run. Specialising no process fails too: doing nothing proves nothing.
+/// run. Leaving every process or the scheduler alone fails too: doing nothing proves nothing.
 pub fn check_equivalence(program: &Program) -> Result<Outcome> {
     let native = program.env("TWETO", "off").run().context("TWETO=off")?;
     ensure!(
@@ -32,6 +32,8 @@ fn check_run(program: &Program, native: &Outcome) -> Result<Outcome> {
     check_text("stderr", &actual.stderr, &native.stderr)?;
     check_text("stdout", &actual.stdout, &native.stdout)?;
     ensure!(actual.optimized("processes") > 0, "no process was optimised: {:#}", actual.report);
+    let scheduler = &actual.report["scheduler"];
+    ensure!(scheduler["optimized"] == true, "the scheduler was the kernel's: {scheduler}");
     Ok(actual)
 }
 

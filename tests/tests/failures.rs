@@ -149,11 +149,54 @@ fn untested_kernel_headers() -> Result<()> {
 #[test]
 fn untested_kernel_library() -> Result<()> {
     check("SystemC 2.3.9 is untested", 0, |folder| {
-        let source = "namespace sc_core { extern const unsigned sc_version_patch = 9; }";
-        fs::write(folder.join("version.cpp"), source)?;
-        let options = ["-shared", "-fPIC", "version.cpp", "-o", "version.so"];
-        succeed(Command::new("g++").current_dir(folder).args(options))?;
-        Ok(build(folder)?.env("LD_PRELOAD", folder.join("version.so")))
+        patched(folder, "namespace sc_core { extern const unsigned sc_version_patch = 9; }")
+    })
+}
+
+/// The processes are still specialised, and only the report speaks of the scheduler.
+fn check_stock_scheduler(reason: &str, prepare: impl Fn(&Path) -> Result<Program>) -> Result<()> {
+    with_scratch("stock-scheduler", |scratch| {
+        let outcome = prepare(scratch)?.run()?;
+        check_output(&outcome)?;
+        ensure!(outcome.stderr.is_empty() && outcome.optimized("processes") > 0, "{outcome:?}");
+        let scheduler = &outcome.report["scheduler"];
+        let given = scheduler["reason"].as_str().unwrap_or_default();
+        ensure!(scheduler["optimized"] == false && given.contains(reason), "{scheduler}");
+        Ok(())
+    })
+}
+
+/// Runs the program with `source` in front of the kernel's own definitions.
+fn patched(folder: &Path, source: &str) -> Result<Program> {
+    fs::write(folder.join("patch.cpp"), source)?;
+    let options = ["-shared", "-fPIC", "patch.cpp", "-o", "patch.so"];
+    succeed(Command::new("g++").current_dir(folder).args(options))?;
+    Ok(build(folder)?.env("LD_PRELOAD", folder.join("patch.so")))
+}
+
+#[test]
+fn scheduler_switched_off() -> Result<()> {
+    check_stock_scheduler("TWETO_SCHEDULER=off", |folder| {
+        Ok(build(folder)?.env("TWETO_SCHEDULER", "off"))
+    })?;
+    check("is not auto or off", 0, |folder| Ok(build(folder)?.env("TWETO_SCHEDULER", "0")))
+}
+
+#[test]
+fn kernel_with_another_scheduler() -> Result<()> {
+    let patches = [
+        (
+            "queues",
+            "namespace sc_core { int sc_notify_time_compare(const void*, const void*) { return 0; } }",
+        ),
+        (
+            "asynchronous",
+            r#"extern "C" bool _ZNK7sc_core24sc_prim_channel_registry21pending_async_updatesEv() { return false; }"#,
+        ),
+        ("sanitizer", r#"extern "C" void __sanitizer_start_switch_fiber() {}"#),
+    ];
+    patches.iter().try_for_each(|(reason, source)| {
+        check_stock_scheduler(reason, |folder| patched(folder, source))
     })
 }
 

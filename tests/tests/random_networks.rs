@@ -30,11 +30,8 @@ const FEATURES: &str = "
 /// One build serves every seed. It stays, so that a failing seed can be run again by hand.
 static EXECUTABLE: LazyLock<PathBuf> = LazyLock::new(|| {
     let kernel = Kernel::chosen().unwrap();
-    // GNU ld cannot join clang's vtables of `sc_signal<sc_logic>` with those in g++'s archive.
-    let linker = matches!(kernel, Kernel::Static(_)).then_some("-fuse-ld=lld");
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-network-{kernel}"));
-    let program =
-        Compiler::under_test().flags(linker).build(&fixture("random-network"), &folder).unwrap();
+    let program = Compiler::under_test().build(&fixture("random-network"), &folder).unwrap();
     program.executable().to_owned()
 });
 

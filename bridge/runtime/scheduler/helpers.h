@@ -62,6 +62,7 @@ Helper scheduler_helper(std::size_t index) {
         own(&notify_later, Role::Scheduler),
         own(&pass_through, Role::Scheduler),
         own(&call_entry, Role::Native),
+        own(&sc_event_queue::fire_event, Role::Native),
         own(&sleep, Role::Native),
         own(&notify_now, Role::Native),
         own(&notify_slowly, Role::Native),

@@ -47,6 +47,11 @@ impl Function {
         matches!(linkage, LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
     }
 
+    /// Neither local, nor inline, nor a template's instance.
+    pub fn is_sole_definition(self) -> bool {
+        unsafe { LLVMGetLinkage(self.0) == llvm_sys::LLVMLinkage::LLVMExternalLinkage }
+    }
+
     pub fn export(self) {
         unsafe {
             LLVMSetLinkage(self.0, LLVMLinkage::LLVMExternalLinkage);

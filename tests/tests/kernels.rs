@@ -1,0 +1,32 @@
+//! One build of Tweto on the other kernels. `TWETO_TEST_KERNEL` runs every suite on one of them.
+
+use anyhow::Result;
+use tweto_tests::{Compiler, Kernel, Release, check_equivalence, fixture, with_scratch};
+
+const CASES: [&str; 5] = [
+    "library-signals",
+    "start-without-activity",
+    "vcd-trace",
+    "wait-calm-disturbed",
+    "extensions-memory-manager",
+];
+
+fn check(kernel: Kernel) -> Result<()> {
+    CASES.iter().try_for_each(|case| {
+        with_scratch(&format!("{kernel}-{case}"), |scratch| {
+            let source = fixture("equivalence").join(case);
+            let compiler = Compiler::under_test().kernel(kernel);
+            check_equivalence(&compiler.build(&source, scratch)?).map(drop)
+        })
+    })
+}
+
+#[test]
+fn systemc_3_shared() -> Result<()> {
+    check(Kernel::Shared(Release::V3_0_1))
+}
+
+#[test]
+fn systemc_3_static() -> Result<()> {
+    check(Kernel::Static(Release::V3_0_1))
+}
