@@ -1,12 +1,13 @@
 BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
-TEST_PACKAGES := cmake ninja-build
+KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
+TEST_PACKAGES := cmake ninja-build $(KERNEL_PACKAGES)
 LINT_PACKAGES := clang-format-19 shellcheck
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
 
 CXX_SOURCES = $(shell git ls-files '*.cpp' '*.cc' '*.h')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
-.PHONY: build demo test test-long lint format bench
+.PHONY: build demo test test-long conformance lint format bench
 
 build:
 	@command -v cargo >/dev/null || { echo "Tweto needs Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }
@@ -20,10 +21,18 @@ test: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --release --locked --no-fail-fast
 
-# The equivalence cases unoptimised, and many more random platforms.
+# The equivalence cases unoptimised and on the other kernels, and many more random seeds.
 test-long: build
+	@scripts/install-packages $(TEST_PACKAGES)
 	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
-	TWETO_TEST_SEEDS=6..106 cargo test --release --locked --test random_platforms
+	TWETO_TEST_SEEDS=6..106 cargo test --release --locked --test random_platforms --test random_networks
+	for kernel in 2.3.4-static 3.0.1-shared 3.0.1-static; do \
+		TWETO_TEST_KERNEL=$$kernel cargo test --release --locked --test equivalence --test random_networks || exit; \
+	done
+
+conformance: build
+	@scripts/install-packages $(KERNEL_PACKAGES)
+	target/release/tweto-conformance $(CONFORMANCE_FLAGS)
 
 # The build and the tests compile all other C++ with these warnings as errors.
 lint:

@@ -78,7 +78,9 @@ impl Compiler {
 
     fn command(&self, case: &Path, kernel: Kernel) -> Result<Command> {
         let mut command = Command::new(&self.executable);
-        command.args(["-std=c++17", "-pthread"]).arg(format!("-I{}", case.display()));
+        // The cases also build on 2.3.4, which needs what 3.0 deprecates.
+        command.args(["-std=c++17", "-pthread", "-DSC_ALLOW_DEPRECATED_IEEE_API"]);
+        command.arg(format!("-I{}", case.display()));
         command.args(kernel.flags("--cflags")?).args(&self.flags);
         Ok(command)
     }
