@@ -15,6 +15,7 @@ enum class Category : std::uint64_t {
     Port,
     Export,
     Channel,
+    EventQueue, // A peq_with_cb_and_phase.
     Method,
     Thread,
     CThread
@@ -88,6 +89,8 @@ public:
     virtual Field field(std::size_t) const { std::abort(); }
 
     virtual Entry entry(Address) const { std::abort(); }
+    // The part of the process's host that is constant while the process lives, if any.
+    virtual Extent bound_call(Address) const { std::abort(); }
     virtual void set_entry(Address, Address) const { std::abort(); }
     virtual void grow_stack(Address, std::size_t) const { std::abort(); }
 

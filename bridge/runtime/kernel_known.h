@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 #include <iterator>
+#include <string_view>
 #include <systemc>
 
 namespace tweto {
@@ -28,11 +29,26 @@ void set_stack_size(sc_process_b* process, std::size_t size) {
     sc_set_stack_size(reinterpret_cast<sc_thread_handle>(process), size);
 }
 
+bool starts_with(std::string_view text, std::string_view start) {
+    return text.substr(0, start.size()) == start;
+}
+
+// Whether a mangled binder's member takes nothing, and is bound to a plain pointer to a class that
+// has already been named: `FvvEPS<number>_EEEE`.
+bool ends_in_own_class(std::string_view name) {
+    std::size_t at = name.rfind("FvvEPS");
+    if (at == name.npos) return false;
+    name.remove_prefix(at + 6);
+    at = name.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return at != name.npos && name.substr(at) == "_EEEE";
+}
+
 Category category(sc_object* object) {
     if (dynamic_cast<sc_module*>(object)) return Category::Module;
     if (dynamic_cast<sc_port_base*>(object)) return Category::Port;
     if (dynamic_cast<sc_export_base*>(object)) return Category::Export;
     if (dynamic_cast<sc_prim_channel*>(object)) return Category::Channel;
+    if (starts_with(typeid(*object).name(), Peq_prefix)) return Category::EventQueue;
     auto* process = dynamic_cast<sc_process_b*>(object);
     switch (process ? process->proc_kind() : SC_NO_PROC_) {
     case SC_METHOD_PROC_:
@@ -112,6 +128,15 @@ struct KnownKernel final : Kernel {
         entry.adjustment = static_cast<std::int64_t>(words[1]);
         if (Address body = stock_scheduler_reason ? 0 : clock_entry(process)) entry.function = body;
         return entry;
+    }
+
+    // sc_spawn(sc_bind(&Class::member, object)): nothing can reach the functor's two members.
+    Extent bound_call(Address address) const override {
+        sc_process_host* host = process_at(address)->m_semantics_host_p;
+        std::string_view name = typeid(*host).name();
+        bool is_bound =
+            starts_with(name, "N7sc_core15sc_spawn_objectISt5_BindIFM") && ends_in_own_class(name);
+        return is_bound ? Extent{address_of(host) + 8, 24} : Extent{};
     }
 
     // The host and the adjustment stay, so `function` receives what the old entry would have.

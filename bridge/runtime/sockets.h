@@ -10,6 +10,7 @@
 #include <tlm_utils/multi_passthrough_initiator_socket.h>
 #include <tlm_utils/multi_passthrough_target_socket.h>
 #include <tlm_utils/passthrough_target_socket.h>
+#include <tlm_utils/peq_with_cb_and_phase.h>
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/simple_target_socket.h>
 
@@ -48,10 +49,12 @@ using MultiTarget = tlm_utils::multi_passthrough_target_socket<AnyModule>;
 using MultiInitiator = tlm_utils::multi_passthrough_initiator_socket<AnyModule>;
 using Channel = sc_core::sc_prim_channel;
 using Fifo = sc_core::sc_fifo<int>;
+using Peq = tlm_utils::peq_with_cb_and_phase<AnyModule>;
 using WriterCheck = sc_core::sc_writer_policy_check_write;
 
 constexpr char Channel_prefix[] = "N7sc_core15sc_prim_channelE";
 constexpr char Fifo_prefix[] = "N7sc_core7sc_fifoI";
+constexpr char Peq_prefix[] = "N9tlm_utils21peq_with_cb_and_phaseI";
 constexpr char WriterCheck_prefix[] = "N7sc_core28sc_writer_policy_check_writeE";
 constexpr char Port_prefix[] = "N7sc_core9sc_port_bI";
 constexpr char Export_prefix[] = "N7sc_core9sc_exportI";
@@ -71,6 +74,8 @@ constexpr Field socket_fields[] = {
     TWETO_FIELD(WriterCheck, m_delta_only, Flag),
     TWETO_FIELD(Fifo, m_size, Capacity),
     TWETO_FIELD(Fifo, m_buf, BoundPointer),
+    TWETO_FIELD(Peq, m_owner, Pointer),
+    TWETO_FIELD(Peq, m_cb, Callback),
     TWETO_FIELD(Port, m_interface, Pointer),
     TWETO_FIELD(Port, m_interface_vec, Interfaces),
     TWETO_FIELD(Export, m_interface_p, BoundPointer),

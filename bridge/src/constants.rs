@@ -6,7 +6,7 @@
 
 use crate::ffi::{Kernel, Shape};
 use crate::text;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::{Address, Span, rtti};
@@ -27,6 +27,8 @@ pub(crate) struct Constants<'m> {
     fields: Vec<(String, u64, Shape)>,
     /// By vptr.
     layouts: HashMap<Address, Rc<Layout>>,
+    /// The blocks and regions that hold modules.
+    modules: HashSet<Span>,
     pub spans: Vec<Span>,
     pub tables: Vec<Span>,
     pub bindings: usize,
@@ -36,8 +38,8 @@ impl<'m> Constants<'m> {
     pub fn new(kernel: &Kernel, memory: &'m dyn Memory) -> Self {
         let fields = (0..).map(|index| kernel.field(index));
         let fields = fields.map_while(|f| Some((text(f.prefix)?, f.offset, f.shape))).collect();
-        let (layouts, spans, tables) = Default::default();
-        Constants { memory, fields, layouts, spans, tables, bindings: 0 }
+        let (layouts, modules, spans, tables) = Default::default();
+        Constants { memory, fields, layouts, modules, spans, tables, bindings: 0 }
     }
 
     /// Adds a complete object whose class never changes.
@@ -47,6 +49,18 @@ impl<'m> Constants<'m> {
         let mut callbacks_set = Vec::new();
         for &(offset, shape) in &layout.fields {
             self.add_field(whole.offset(offset), shape, &mut callbacks_set);
+        }
+    }
+
+    pub fn note_module(&mut self, whole: Address) {
+        self.modules.extend(self.memory.object(whole));
+    }
+
+    /// Adds an object of a class that can be created while simulation runs, unless it has a heap
+    /// block to itself, which another could take over. Its parent module must have been noted.
+    pub fn add_if_member(&mut self, whole: Address) {
+        if self.memory.object(whole).is_some_and(|block| self.modules.contains(&block)) {
+            self.add_object(whole);
         }
     }
 

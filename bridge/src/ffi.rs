@@ -25,6 +25,7 @@ mod bridge {
         fn describe(self: &Kernel, object: u64) -> Object;
         fn field(self: &Kernel, index: usize) -> Field;
         fn entry(self: &Kernel, process: u64) -> Entry;
+        fn bound_call(self: &Kernel, process: u64) -> Extent;
         fn set_entry(self: &Kernel, process: u64, function: u64);
         fn grow_stack(self: &Kernel, process: u64, bytes: usize);
         fn helper(self: &Kernel, index: usize) -> Helper;
@@ -48,6 +49,7 @@ pub enum Category {
     Port,
     Export,
     Channel,
+    EventQueue,
     Method,
     Thread,
     CThread,

@@ -52,6 +52,13 @@ impl<'k> Elaboration<'k> {
             if let Some(kind) = kind {
                 handles.push(handle);
                 processes.push(process(kernel, memory, handle, kind));
+                let call = kernel.bound_call(handle);
+                constants
+                    .spans
+                    .extend((call.size > 0).then(|| Span::new(Address(call.start), call.size)));
+            }
+            if matches!(object.category, Category::EventQueue) {
+                constants.add_if_member(Address(object.whole));
             }
             let count = match object.category {
                 Category::Module => &mut census.modules,
@@ -64,6 +71,9 @@ impl<'k> Elaboration<'k> {
             if matches!(object.category, Category::Channel) {
                 changing.push(Span::new(Address(object.whole), CHANNEL_STATE));
                 channels.push(Address(handle));
+            }
+            if matches!(object.category, Category::Module) {
+                constants.note_module(Address(object.whole));
             }
             constants.add_object(Address(object.whole));
         }

@@ -2,7 +2,7 @@
 //!
 //! It prefers to branch on a pivot: a pointer from which both the target and the receiver follow
 //! through constant memory, such as an entry of a socket's table. Each branch then has a constant
-//! `this`. Failing that, it branches on the function pointer itself.
+//! `this`. Failing that, it branches on the vptr or on the function pointer itself.
 //!
 //! Sound because each branch makes the call that the original would make when its test holds, and
 //! the original stays as the last branch unless the set of values is exact. A guessed object may
@@ -87,9 +87,35 @@ impl Planner<'_, '_> {
         if targets.len() > budget::FUNCTION_TARGETS {
             return Err(Reason::TooManyTargets);
         }
-        let arm = |&target| Arm { tests: vec![(call.callee(), target)], target, arguments: vec![] };
         let is_complete = guessed.exact && targets.len() == guessed.words.len();
-        Ok(Plan { arms: targets.iter().map(arm).collect(), is_complete })
+        let mut arm = |&target| {
+            let by_class = if is_complete { None } else { self.class_test(call, target) };
+            Arm {
+                tests: vec![by_class.unwrap_or((call.callee(), target))],
+                target,
+                arguments: vec![],
+            }
+        };
+        Ok(Plan { arms: targets.iter().map(&mut arm).collect(), is_complete })
+    }
+
+    /// If just one likely vtable has `target`, comparing the vptr saves a load, and later calls on
+    /// the object can share the test.
+    fn class_test(&mut self, call: Value, target: Word) -> Option<(Value, Word)> {
+        let slot = call.callee().is(Opcode::LLVMLoad).then(|| call.callee().operand(0))?;
+        let vptr = if slot.is(Opcode::LLVMGetElementPtr) { slot.operand(0) } else { slot };
+        (vptr.is(Opcode::LLVMLoad) && self.flow.is_available(vptr, call)).then_some(())?;
+        let (world, vtables) = (self.shop.world, self.guesses.evaluate(vptr).words);
+        let has_target = |&vtable: &Word| {
+            let proofs = Evaluator::new(world, self.flow, self.facts, Mode::Prove);
+            let found = || proofs.assuming(vptr, vtable).evaluate(call.callee()).single();
+            world.is_read_only(vtable.address())
+                && world.tentatively(|| found().filter(|&found| found == target)).is_some()
+        };
+        match vtables.into_iter().filter(has_target).collect::<Vec<_>>()[..] {
+            [vtable] => Some((vptr, vtable)),
+            _ => None,
+        }
     }
 
     fn by_object(&mut self, call: Value, pivot: Value, targets: &[Word]) -> Option<Plan> {

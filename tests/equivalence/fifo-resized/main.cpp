@@ -29,7 +29,8 @@ struct Steps : sc_module {
     void run() {
         for (int size : sizes)
             for (int index = -8; index < 8; ++index)
-                std::cout << (index + 1) % size << ' ' << (unsigned(index) + 1) % unsigned(size) << ' ';
+                std::cout << (index + 1) % size << ' ' << (unsigned(index) + 1) % unsigned(size)
+                          << ' ';
     }
 };
 

@@ -1,5 +1,6 @@
 // Signals of bool and sc_logic have their code in the library, and so do clocks. This uses each
-// virtual function of each through ports, with events made late and a clock that changes its period.
+// virtual function of each through ports, with events made late and a clock that changes its
+// period.
 #include <iostream>
 #include <systemc>
 using namespace sc_core;

@@ -45,23 +45,40 @@ struct Top : sc_module {
 
     void disturb(int kind) {
         switch (kind) {
-        case 0: return line.write(line.read() + 1);
-        case 1: return poke.notify();
-        case 2: return poke.notify(SC_ZERO_TIME);
-        case 3: return poke.notify(3, SC_NS);
-        case 4: return poke.notify(10, SC_NS);
-        case 5: return poke.notify(25, SC_NS), poke.cancel();
-        case 6: return notify_natively(poke);
-        case 7: return fifo.write(1);
-        case 8: return doorbell.async_request_update();
-        case 9: return sc_pause();
-        case 10: return (void)sc_spawn([] { log("spawned"); });
-        case 11: return sleeper.reset();
-        case 12: return sleeper.kill();
-        case 13: return wait(sc_time(1, SC_NS), never);
-        case 14: return (void)is_set_natively(flag);
-        case 15: return self.sync_reset_on();
-        case 16: return sc_stop();
+        case 0:
+            return line.write(line.read() + 1);
+        case 1:
+            return poke.notify();
+        case 2:
+            return poke.notify(SC_ZERO_TIME);
+        case 3:
+            return poke.notify(3, SC_NS);
+        case 4:
+            return poke.notify(10, SC_NS);
+        case 5:
+            return poke.notify(25, SC_NS), poke.cancel();
+        case 6:
+            return notify_natively(poke);
+        case 7:
+            return fifo.write(1);
+        case 8:
+            return doorbell.async_request_update();
+        case 9:
+            return sc_pause();
+        case 10:
+            return (void)sc_spawn([] { log("spawned"); });
+        case 11:
+            return sleeper.reset();
+        case 12:
+            return sleeper.kill();
+        case 13:
+            return wait(sc_time(1, SC_NS), never);
+        case 14:
+            return (void)is_set_natively(flag);
+        case 15:
+            return self.sync_reset_on();
+        case 16:
+            return sc_stop();
         }
     }
 

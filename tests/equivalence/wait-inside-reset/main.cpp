@@ -1,5 +1,5 @@
-// A thread that a method or another thread resets runs inside that call. Its wait must return there,
-// although nothing else is queued or due.
+// A thread that a method or another thread resets runs inside that call. Its wait must return
+// there, although nothing else is queued or due.
 #include <iostream>
 #include <systemc>
 using namespace sc_core;
