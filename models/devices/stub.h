@@ -1,0 +1,33 @@
+// Stands in for a device that is not modelled yet. Every word reads as `value`. Writes are dropped,
+// or with `remember` are read back.
+#pragma once
+#include <tlm_utils/multi_passthrough_target_socket.h>
+#include <tweto/report.h>
+#include <unordered_map>
+
+namespace tweto::models {
+
+class Stub : public sc_core::sc_module {
+public:
+    struct Config {
+        uint64_t size = 0x1000;
+        uint32_t value = 0;
+        bool remember = false;
+        bool warn = true;
+    };
+
+    tlm_utils::multi_passthrough_target_socket<Stub> in{"in"};
+
+    Stub(sc_core::sc_module_name name, const Config& config);
+
+private:
+    void transport(int from, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    void access(bool is_write, uint64_t offset, unsigned char* data, unsigned length,
+                sc_core::sc_time delay);
+
+    const Config config;
+    std::unordered_map<uint64_t, unsigned char> written;
+    Warnings warnings;
+};
+
+} // namespace tweto::models

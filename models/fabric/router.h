@@ -1,0 +1,60 @@
+// A loosely-timed bus. Each transaction goes to the first enabled window that holds all of it.
+//
+// The optional `control` socket has 16 bytes for each window, in the order of the map:
+//
+//   0x0  BASE_LOW   The window's first address
+//   0x4  BASE_HIGH
+//   0x8  ENABLE     Bit 0, set at reset
+//   0xc  SIZE       Read only; the low 32 bits
+#pragma once
+#include <tlm_utils/multi_passthrough_initiator_socket.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+#include <tlm_utils/passthrough_target_socket.h>
+#include <tweto/report.h>
+#include <tweto/window.h>
+#include <vector>
+
+namespace tweto::models {
+
+class Router : public sc_core::sc_module {
+public:
+    enum class Unmapped { warn, stop, quiet };
+    struct Config {
+        sc_core::sc_time latency;
+        Unmapped unmapped = Unmapped::warn;
+    };
+
+    tlm_utils::multi_passthrough_target_socket<Router> in{"in"};
+    tlm_utils::multi_passthrough_initiator_socket<Router> out{"out"};
+    tlm_utils::passthrough_target_socket_optional<Router> control{"control"};
+
+    Router(sc_core::sc_module_name name, const Config& config);
+
+    void add_window(const Window& window);
+    // Takes effect at once, and withdraws every direct pointer.
+    void remap(size_t index, uint64_t base, bool is_enabled);
+
+private:
+    enum Register { BASE_LOW = 0x0, BASE_HIGH = 0x4, ENABLE = 0x8, SIZE = 0xc, STRIDE = 0x10 };
+
+    void end_of_elaboration() override;
+    const Window* find(uint64_t address, uint64_t length) const;
+    void transport(int from, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    unsigned transport_debug(int from, tlm::tlm_generic_payload& payload);
+    bool get_direct_pointer(int from, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);
+    void invalidate(int port, sc_dt::uint64 start, sc_dt::uint64 end);
+    void invalidate_upstream(uint64_t start, uint64_t end);
+    void transport_control(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    void report_unmapped(int from, bool is_write, uint64_t address, unsigned length,
+                         sc_core::sc_time delay);
+
+    const Config config;
+    // A disabled window has no size here, and keeps it in `sizes`.
+    std::vector<Window> windows;
+    std::vector<uint64_t> sizes;
+    std::vector<bool> comes_from_router;
+    bool is_invalidating = false;
+    Warnings warnings;
+};
+
+} // namespace tweto::models

@@ -1,0 +1,56 @@
+#include "supervisor.h"
+#include <csignal>
+#include <cstdio>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <tuple>
+#include <tweto/report.h>
+#include <unistd.h>
+
+namespace tweto::host {
+
+Supervisor::Supervisor(const std::string& progress_file)
+    : sc_prim_channel("tweto-supervisor"),
+      progress(progress_file.empty() ? -1 : open(progress_file.c_str(), O_WRONLY | O_CLOEXEC)) {
+    doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    for (int number : {SIGINT, SIGTERM, SIGHUP})
+        if (std::signal(number, handle) == SIG_IGN && number == SIGHUP)
+            std::signal(number, SIG_IGN);
+    thread = std::thread(&Supervisor::watch, this);
+}
+
+Supervisor::~Supervisor() {
+    is_over = true;
+    eventfd_write(doorbell, 1);
+    thread.join();
+    if (progress >= 0) close(progress);
+}
+
+void Supervisor::handle(int signal) {
+    received = signal;
+    eventfd_write(doorbell, 1);
+}
+
+void Supervisor::watch() {
+    constexpr int TICK_MILLISECONDS = 200, TICKS_TO_STOP = 10;
+    for (int ticks_waited = 0; !is_over; ticks_waited += received != 0) {
+        if (ticks_waited > TICKS_TO_STOP) {
+            std::fputs("tweto: interrupted in a process that does not wait\n", stderr);
+            std::fflush(stdout);
+            _exit(128 + received);
+        }
+        if (received || progress >= 0) async_request_update();
+        pollfd bell{doorbell, POLLIN, 0};
+        eventfd_t rings;
+        if (poll(&bell, 1, TICK_MILLISECONDS) > 0) eventfd_read(doorbell, &rings);
+    }
+}
+
+void Supervisor::update() {
+    uint64_t now = sc_core::sc_time_stamp().value();
+    if (progress >= 0) std::ignore = pwrite(progress, &now, sizeof now, 0);
+    if (received) finish(128 + received);
+}
+
+} // namespace tweto::host

@@ -1,0 +1,32 @@
+// Stops the simulation on Ctrl-C, and publishes its progress. It adds no process and no event, so
+// the models run as they would without it.
+#pragma once
+#include <atomic>
+#include <string>
+#include <systemc>
+#include <thread>
+
+namespace tweto::host {
+
+class Supervisor : public sc_core::sc_prim_channel {
+public:
+    explicit Supervisor(const std::string& progress_file);
+    ~Supervisor() override;
+
+    // The signal that stopped the simulation, or 0.
+    static int signal() { return received; }
+
+private:
+    static void handle(int signal);
+    void watch();
+    void update() override;
+
+    static inline std::atomic<int> received{0};
+    // Wakes the thread.
+    static inline int doorbell = -1;
+    const int progress;
+    std::atomic<bool> is_over{false};
+    std::thread thread;
+};
+
+} // namespace tweto::host

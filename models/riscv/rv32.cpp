@@ -1,0 +1,223 @@
+#include "rv32.h"
+#include <tweto/model.h>
+
+namespace tweto::models {
+using namespace sc_core;
+using rv32::Op;
+
+namespace {
+
+std::string describe_trap(uint32_t cause, uint32_t pc, uint32_t value) {
+    switch (cause) {
+    case rv32::FETCH_FAULT:
+        return format("cannot fetch from 0x%08x", value);
+    case rv32::ILLEGAL_INSTRUCTION:
+        return format("illegal instruction 0x%08x at pc 0x%08x", value, pc);
+    case rv32::LOAD_FAULT:
+        return format("failed load from 0x%08x at pc 0x%08x", value, pc);
+    case rv32::STORE_FAULT:
+        return format("failed store to 0x%08x at pc 0x%08x", value, pc);
+    case rv32::BREAKPOINT:
+        return format("ebreak at pc 0x%08x", pc);
+    case rv32::ENVIRONMENT_CALL:
+        return format("ecall at pc 0x%08x", pc);
+    default:
+        return format("interrupt %u at pc 0x%08x", cause & ~rv32::INTERRUPT, pc);
+    }
+}
+
+int64_t widen(uint32_t value) { return int32_t(value); }
+
+} // namespace
+
+Rv32::Rv32(sc_module_name name, const Config& config)
+    : sc_module(name), bus("bus", keeper, config.dmi), config(config), cycle(config.clock.period()),
+      tick(config.timebase.period()), pc(config.reset), csrs(config.hart) {
+    SC_THREAD(run);
+    SC_METHOD(sample_lines);
+    sensitive << software << timer << external;
+}
+
+void Rv32::sample_lines() {
+    csrs.set_lines(software << rv32::SOFTWARE | timer << rv32::TIMER | external << rv32::EXTERNAL);
+    lines_changed.notify();
+}
+
+void Rv32::run() {
+    keeper.reset();
+    while (true) {
+        if (csrs.is_interrupt_due()) take_interrupt();
+        keeper.inc(cycle);
+        step();
+        if (keeper.need_sync()) keeper.sync();
+    }
+}
+
+void Rv32::step() {
+    uint32_t bits;
+    if (!fetch(bits)) return;
+    if (config.trace) print_trace(bits);
+    rv32::Instruction& instruction = decoded[pc / 2 % decoded.size()];
+    if (instruction.bits != bits) instruction = rv32::decode(bits);
+    execute(instruction);
+}
+
+// The bus is read in aligned words, so an instruction that straddles two takes two accesses.
+bool Rv32::fetch(uint32_t& bits) {
+    uint32_t word = 0;
+    if (!bus.access(tlm::TLM_READ_COMMAND, pc & ~3u, word, 4)) {
+        raise(rv32::FETCH_FAULT, pc);
+        return false;
+    }
+    bits = pc & 2 ? word >> 16 : word;
+    if (rv32::is_compressed(bits)) {
+        bits &= 0xffff;
+    } else if (pc & 2) {
+        if (!bus.access(tlm::TLM_READ_COMMAND, pc + 2, word, 4)) {
+            raise(rv32::FETCH_FAULT, pc + 2);
+            return false;
+        }
+        bits |= word << 16;
+    }
+    return true;
+}
+
+void Rv32::execute(const rv32::Instruction& instruction) {
+    const uint32_t a = x[instruction.rs1], b = x[instruction.rs2], imm = instruction.immediate;
+    uint32_t next = pc + (rv32::is_compressed(instruction.bits) ? 2 : 4), result = 0;
+    // clang-format off
+    switch (instruction.op) {
+    case Op::lui:    result = imm; break;
+    case Op::auipc:  result = pc + imm; break;
+    case Op::jal:    result = next; next = pc + imm; break;
+    case Op::jalr:   result = next; next = (a + imm) & ~1u; break;
+    case Op::beq:    if (a == b) next = pc + imm; break;
+    case Op::bne:    if (a != b) next = pc + imm; break;
+    case Op::blt:    if (widen(a) < widen(b)) next = pc + imm; break;
+    case Op::bge:    if (widen(a) >= widen(b)) next = pc + imm; break;
+    case Op::bltu:   if (a < b) next = pc + imm; break;
+    case Op::bgeu:   if (a >= b) next = pc + imm; break;
+    case Op::addi:   result = a + imm; break;
+    case Op::slti:   result = widen(a) < widen(imm); break;
+    case Op::sltiu:  result = a < imm; break;
+    case Op::xori:   result = a ^ imm; break;
+    case Op::ori:    result = a | imm; break;
+    case Op::andi:   result = a & imm; break;
+    case Op::slli:   result = a << imm % 32; break;
+    case Op::srli:   result = a >> imm % 32; break;
+    case Op::srai:   result = widen(a) >> imm % 32; break;
+    case Op::add:    result = a + b; break;
+    case Op::sub:    result = a - b; break;
+    case Op::sll:    result = a << b % 32; break;
+    case Op::slt:    result = widen(a) < widen(b); break;
+    case Op::sltu:   result = a < b; break;
+    case Op::xor_:   result = a ^ b; break;
+    case Op::srl:    result = a >> b % 32; break;
+    case Op::sra:    result = widen(a) >> b % 32; break;
+    case Op::or_:    result = a | b; break;
+    case Op::and_:   result = a & b; break;
+    case Op::mul:    result = a * b; break;
+    case Op::mulh:   result = widen(a) * widen(b) >> 32; break;
+    case Op::mulhsu: result = widen(a) * int64_t(b) >> 32; break;
+    case Op::mulhu:  result = uint64_t(a) * b >> 32; break;
+    case Op::div:    result = b ? widen(a) / widen(b) : -1; break;
+    case Op::divu:   result = b ? a / b : ~0u; break;
+    case Op::rem:    result = b ? widen(a) % widen(b) : a; break;
+    case Op::remu:   result = b ? a % b : a; break;
+    case Op::fence:  break;
+    case Op::mret:   next = csrs.leave_trap(); break;
+    case Op::wfi:    sleep(); break;
+    case Op::ecall:  return raise(rv32::ENVIRONMENT_CALL, 0);
+    case Op::ebreak: return raise(rv32::BREAKPOINT, pc);
+    // clang-format on
+    case Op::load:
+    case Op::load_signed:
+        if (uint32_t data = 0;
+            bus.access(tlm::TLM_READ_COMMAND, a + imm, data, instruction.width)) {
+            unsigned unused = instruction.op == Op::load ? 0 : 32 - 8 * instruction.width;
+            result = widen(data << unused) >> unused;
+            break;
+        }
+        return raise(rv32::LOAD_FAULT, a + imm);
+    case Op::store:
+        if (uint32_t data = b; bus.access(tlm::TLM_WRITE_COMMAND, a + imm, data, instruction.width))
+            break;
+        return raise(rv32::STORE_FAULT, a + imm);
+    case Op::csr:
+        if (std::optional<uint32_t> old = access_csr(instruction)) {
+            result = *old;
+            break;
+        }
+        [[fallthrough]];
+    case Op::illegal:
+        return raise(rv32::ILLEGAL_INSTRUCTION, instruction.bits);
+    }
+    x[instruction.rd] = result;
+    x[0] = 0;
+    pc = next;
+    ++retired;
+}
+
+std::optional<uint32_t> Rv32::access_csr(const rv32::Instruction& instruction) {
+    enum Kind { SWAP = 1, SET, CLEAR, IMMEDIATE };
+    unsigned number = instruction.immediate, funct3 = instruction.bits >> 12 & 7, kind = funct3 & 3;
+    // The lines are only current once the rest of the platform has caught up.
+    if (number == rv32::Csrs::MIP) keeper.sync();
+    uint64_t now = keeper.get_current_time().value();
+    rv32::Counts counts{now / cycle.value(), retired, now / tick.value()};
+    std::optional<uint32_t> old = csrs.read(number, counts);
+    if (!old || (kind != SWAP && instruction.rs1 == 0)) return old;
+    uint32_t operand = funct3 & IMMEDIATE ? instruction.rs1 : x[instruction.rs1];
+    uint32_t value = kind == SWAP ? operand : kind == SET ? *old | operand : *old & ~operand;
+    return csrs.write(number, value, counts) ? old : std::nullopt;
+}
+
+void Rv32::sleep() {
+    keeper.sync();
+    while (!csrs.is_interrupt_pending()) wait(lines_changed);
+    keeper.reset();
+}
+
+// A device may have withdrawn its request without the signal having had a chance to follow.
+void Rv32::take_interrupt() {
+    keeper.inc(cycle);
+    keeper.sync();
+    if (csrs.is_interrupt_due()) raise(csrs.pending_cause(), 0);
+}
+
+void Rv32::raise(uint32_t cause, uint32_t value) {
+    // An exception on the handler's first instruction would repeat for ever.
+    if (!(cause & rv32::INTERRUPT) && pc == csrs.exception_handler()) {
+        std::string text = describe_trap(cause, pc, value);
+        if (last_trap)
+            text = describe_trap(last_trap->cause, last_trap->pc, last_trap->value) +
+                   ", and the trap handler that mtvec names does not work: " + text;
+        text += " at " + keeper.get_current_time().to_string();
+        SC_REPORT_ERROR(name(), text.c_str());
+    }
+    last_trap = {cause, pc, value};
+    pc = csrs.enter_trap(cause, pc, value);
+}
+
+void Rv32::print_trace(uint32_t bits) const {
+    std::fprintf(stderr, "%s %s %08x %0*x\n", name(), keeper.get_current_time().to_string().c_str(),
+                 pc, rv32::is_compressed(bits) ? 4 : 8, bits);
+}
+
+TWETO_MODEL(rv32, Rv32) {
+    using Config = Rv32::Config;
+    model.summary("An RV32IMC core with Zicsr, machine-mode traps and interrupts");
+    model.parameter("clock", &Config::clock, "One instruction for each cycle");
+    model.parameter("reset", &Config::reset, "The first pc, if not its image's entry").address();
+    model.parameter("hart", &Config::hart, "The value of mhartid");
+    model.parameter("dmi", &Config::dmi, "Whether it asks for direct pointers");
+    model.parameter("timebase", &Config::timebase, "The rate of the time CSR");
+    model.parameter("trace", &Config::trace, "Prints the time, pc and bits of each instruction");
+    model.initiator("bus", &Rv32::bus, "Instructions and data");
+    model.input("software", &Rv32::software, "mip.MSIP");
+    model.input("timer", &Rv32::timer, "mip.MTIP");
+    model.input("external", &Rv32::external, "mip.MEIP");
+    model.processor("riscv32", "reset");
+}
+
+} // namespace tweto::models

@@ -1,0 +1,33 @@
+// Turns an RV32IMC instruction into an operation and its operands.
+#pragma once
+#include <cstdint>
+
+namespace tweto::models::rv32 {
+
+// clang-format off
+enum class Op : uint8_t {
+    illegal, lui, auipc, jal, jalr, beq, bne, blt, bge, bltu, bgeu, load, load_signed, store,
+    addi, slti, sltiu, xori, ori, andi, slli, srli, srai,
+    add, sub, sll, slt, sltu, xor_, srl, sra, or_, and_,
+    mul, mulh, mulhsu, mulhu, div, divu, rem, remu,
+    fence, ecall, ebreak, mret, wfi, csr,
+};
+// clang-format on
+
+// The default is what a word of zeros decodes to.
+struct Instruction {
+    uint32_t bits = 0;
+    // The CSR's number for `csr`.
+    uint32_t immediate = 0;
+    Op op = Op::illegal;
+    uint8_t rd = 0, rs1 = 0, rs2 = 0;
+    // The bytes that a load or a store moves.
+    uint8_t width = 0;
+};
+
+inline bool is_compressed(uint32_t bits) { return (bits & 3) != 3; }
+
+// The upper half of a compressed instruction must be zero.
+Instruction decode(uint32_t bits);
+
+} // namespace tweto::models::rv32
