@@ -24,6 +24,9 @@ fn main() {
     }
     let build = format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
     println!("cargo::rustc-env=TWETO_BUILD={build}");
+    println!("cargo::rerun-if-changed=../models");
+    // See `sc_main` in src/bin/tweto.rs.
+    println!("cargo::rustc-link-arg-bin=tweto=-Wl,--export-dynamic-symbol=sc_main,-u,sc_main");
     build_embed(&out);
     build_plugin(&out, &build);
 }

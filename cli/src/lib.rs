@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod cache;
+pub mod platform;
 pub mod run;
 mod summary;
 mod support;

@@ -1,29 +1,79 @@
 //! `tweto run`.
 
-use crate::summary;
-use anyhow::{Context, Result};
+use crate::{platform, summary};
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicI32, Ordering};
 use tweto_protocol::report::Report;
 
 #[derive(clap::Args)]
 pub struct Options {
+    #[command(flatten)]
+    flags: Flags,
+    /// A platform file, or a program built with tweto-cxx and then its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PLATFORM.yaml | PROGRAM [ARGS]")]
+    command: Vec<OsString>,
+}
+
+#[derive(Parser)]
+#[command(name = "tweto run PLATFORM.yaml", no_binary_name = true, args_override_self = true)]
+struct Flags {
     /// Save each process's LLVM IR, before and after, in this folder
     #[arg(long, value_name = "DIR")]
     emit_ir: Option<PathBuf>,
-    /// A program built with tweto-cxx, then its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM [ARGS]")]
-    command: Vec<OsString>,
+    #[command(flatten, next_help_heading = "For platforms")]
+    platform: platform::RunOptions,
 }
 
 static CHILD: AtomicI32 = AtomicI32::new(0);
 
-pub fn run(options: &Options) -> Result<ExitCode> {
-    let program = Path::new(&options.command[0]);
+pub fn run(options: Options) -> Result<ExitCode> {
+    let (program, arguments) = (Path::new(&options.command[0]), &options.command[1..]);
+    if platform::is_platform_file(program) {
+        // A platform has no arguments of its own, so options may follow it too.
+        let (before, after) = (options.flags, Flags::parse_from(arguments));
+        let emit_ir = after.emit_ir.or(before.emit_ir);
+        return platform::run(program, before.platform.then(after.platform), emit_ir.as_deref());
+    }
+    ensure!(
+        options.flags.platform == platform::RunOptions::default(),
+        "--set, --time and --cxx are for platform files, whose names end in .yaml or .yml"
+    );
+    // A bare name means the file in this folder, if there is one.
+    let path = if program.is_file() { Path::new(".").join(program) } else { program.into() };
+    let mut command = Command::new(if program.components().count() == 1 { &path } else { program });
+    let ending = match simulate(command.args(arguments), options.flags.emit_ir.as_deref())? {
+        Ok(ending) => ending,
+        Err(error) => {
+            eprintln!("tweto: cannot run {}: {error}", program.display());
+            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
+        }
+    };
+    if ending.report.is_none() {
+        eprintln!(
+            "tweto: no pass report: {} did not start a simulation, was not linked by tweto-cxx \
+             with -lsystemc, or could not write the report",
+            program.display()
+        );
+    }
+    Ok(ending.announce(program))
+}
+
+pub(crate) struct Ending {
+    status: ExitStatus,
+    report: Option<Report>,
+}
+
+/// The inner error means that `command` did not start.
+pub(crate) fn simulate(
+    command: &mut Command,
+    emit_ir: Option<&Path>,
+) -> Result<std::io::Result<Ending>> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let report = match std::env::var_os("TWETO_REPORT").filter(|path| !path.is_empty()) {
         Some(path) => std::path::absolute(path)?,
@@ -32,38 +82,33 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let modified = || report.metadata().and_then(|data| data.modified()).ok();
     let stale = modified();
 
-    // A bare name means the file in this folder, if there is one.
-    let path = if program.is_file() { Path::new(".").join(program) } else { program.into() };
-    let mut command = Command::new(if program.components().count() == 1 { &path } else { program });
-    command.args(&options.command[1..]).env("TWETO_REPORT", &report);
-    if let Some(folder) = &options.emit_ir {
+    command.env("TWETO_REPORT", &report);
+    if let Some(folder) = emit_ir {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         command.env("TWETO_EMIT_IR", std::path::absolute(folder)?);
     }
     let mut child = match command.spawn() {
         Ok(child) => child,
-        Err(error) => {
-            eprintln!("tweto: cannot run {}: {error}", program.display());
-            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
-        }
+        Err(error) => return Ok(Err(error)),
     };
     outlive(child.id());
     let status = child.wait()?;
+    Ok(Ok(Ending { status, report: read_report(&report).filter(|_| modified() != stale) }))
+}
 
-    match read_report(&report).filter(|_| modified() != stale) {
-        Some(report) => eprint!("{}", summary::render(&report)),
-        None => eprintln!(
-            "tweto: no pass report: {} did not start a simulation, was not linked by tweto-cxx \
-             with -lsystemc, or could not write the report",
-            program.display()
-        ),
+impl Ending {
+    /// Prints the pass report, and gives the status to pass on.
+    pub fn announce(self, name: &Path) -> ExitCode {
+        if let Some(report) = &self.report {
+            eprint!("{}", summary::render(report));
+        }
+        if let Some(signal) = self.status.signal() {
+            eprintln!("tweto: {} ended by {}", name.display(), self.status);
+            return ExitCode::from(128 + signal as u8);
+        }
+        ExitCode::from(self.status.code().unwrap_or(1) as u8)
     }
-    if let Some(signal) = status.signal() {
-        eprintln!("tweto: {} ended by {status}", program.display());
-        return Ok(ExitCode::from(128 + signal as u8));
-    }
-    Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
 }
 
 fn read_report(path: &Path) -> Option<Report> {

@@ -1,0 +1,156 @@
+//! Reads each bus's `map`.
+
+use super::components::Components;
+use super::ports::{End, Mention};
+use super::wiring::Wiring;
+use crate::platform::catalogue::Kind;
+use crate::platform::diagnostics::{Diagnostics, Location, quoted};
+use crate::platform::document::Node;
+use crate::platform::limits;
+use crate::platform::quantity::{self, show_range, show_size};
+use std::ops::Range;
+
+pub const WINDOW_KEYS: [&str; 5] = ["base", "size", "offset", "stride", "to"];
+
+pub struct Window {
+    name: String,
+    at: Location,
+    /// Wider than an address, so that a window can end with the address space.
+    pub range: Range<u128>,
+    pub offset: u64,
+    pub target: End,
+}
+
+struct Reader<'r> {
+    components: &'r Components,
+    wiring: &'r mut Wiring,
+    errors: &'r mut Diagnostics,
+}
+
+pub fn read(
+    components: &Components,
+    wiring: &mut Wiring,
+    errors: &mut Diagnostics,
+) -> Vec<Vec<Window>> {
+    let mut reader = Reader { components, wiring, errors };
+    let mut left = limits::WINDOWS;
+    (0..components.instances.len()).map(|instance| reader.map(instance, &mut left)).collect()
+}
+
+impl Reader<'_> {
+    fn map(&mut self, instance: usize, left: &mut usize) -> Vec<Window> {
+        let owner = &self.components.instances[instance];
+        let (section, key) = (owner.node.get("map"), format!("{}.map", owner.declared));
+        let entries = section.map(|map| map.entries(&key, self.errors)).unwrap_or_default();
+        let at = &section.unwrap_or(&owner.node).at;
+        let Some(port) = owner.model.first_port(Kind::Map) else {
+            if section.is_some() {
+                self.errors
+                    .gap(at, format!("{key}: the model `{}` is not a bus", owner.model.name));
+            }
+            return Vec::new();
+        };
+        if entries.is_empty() {
+            self.errors.absent(at, format!("{key} is missing or empty: a bus needs a target"));
+        }
+        let mut windows = Vec::new();
+        for (name, node) in entries {
+            if windows.len() >= *left {
+                if std::mem::take(left) > 0 {
+                    let message = format!("this passes the limit of {} windows", limits::WINDOWS);
+                    self.errors.gap(at, message);
+                }
+                self.errors.lose_track();
+                return Vec::new();
+            }
+            let bus = End { instance, port, index: 0 };
+            match self.entry(bus, name, node, &format!("{key}.{name}")) {
+                Some(found) => windows.extend(found),
+                None => {
+                    let to = node.get("to").and_then(|to| to.text().ok());
+                    self.wiring.excuse(to.unwrap_or(name), self.components);
+                }
+            }
+        }
+        *left = left.saturating_sub(windows.len()).max(usize::from(*left > 0));
+        self.check_overlaps(&windows, &key);
+        windows
+    }
+
+    /// An entry gives one window for each instance of its target.
+    fn entry(&mut self, bus: End, name: &str, node: &Node, key: &str) -> Option<Vec<Window>> {
+        let (at, errors) = (&node.at, &mut *self.errors);
+        let fields = node.fields(key, &WINDOW_KEYS, errors);
+        let mut is_faulty = false;
+        let [base, size, offset, stride] = ["base", "size", "offset", "stride"].map(|field| {
+            let value = fields.read(field, quantity::unsigned, errors);
+            is_faulty |= value.is_none() && node.get(field).is_some();
+            value
+        });
+        if node.get("base").is_none() {
+            errors.absent(at, format!("{key}: `base` is missing"));
+        }
+        let reference = fields.read("to", Ok, errors).unwrap_or(name);
+        let mention = Mention { at: node.get("to").map_or(at, |to| &to.at), key };
+        let targets = self.components.find_ends(reference, Kind::Target, &mention, errors)?;
+        let mut next = u128::from(base.filter(|_| !is_faulty)?);
+        let offset = offset.unwrap_or(0);
+        let mut windows = Vec::new();
+        for &target in &targets {
+            let claim = self.wiring.claim(bus, target, self.components);
+            self.errors.accept(at, key, claim)?;
+            let size = self.errors.accept(at, key, self.size(target, size, offset))??;
+            let range = next..next + u128::from(size);
+            if range.end.max(u128::from(offset) + u128::from(size)) > 1 << 64 {
+                self.errors
+                    .error(at, format!("{key}: the window runs past the last 64-bit address"));
+                return None;
+            }
+            next += u128::from(stride.unwrap_or(size));
+            let name =
+                if targets.len() > 1 { self.components.short_name(target) } else { name.into() };
+            windows.push(Window { name, at: at.clone(), range, offset, target });
+        }
+        Some(windows)
+    }
+
+    /// `None` if the size depends on a faulty parameter.
+    fn size(&self, target: End, given: Option<u64>, offset: u64) -> Result<Option<u64>, String> {
+        let owner = &self.components.instances[target.instance];
+        let name = &owner.declared;
+        let span = self.components.port(target).span.as_ref().map(|span| owner.number(span));
+        match (given, span) {
+            (Some(0), _) => Err("the size is zero".into()),
+            (None, None) => Err(format!("`size` is missing, and {name} has none of its own")),
+            (None, Some(Some(span))) if offset >= span => {
+                Err(format!("the offset is past the end of {name}'s {}", show_size(span.into())))
+            }
+            (None, Some(span)) => Ok(span.map(|span| span - offset)),
+            (Some(size), Some(Some(span)))
+                if owner.model.memory && size > span.saturating_sub(offset) =>
+            {
+                let [end, span] =
+                    [u128::from(offset) + u128::from(size), span.into()].map(show_size);
+                Err(format!("the window needs {end} of {name}, which has only {span}"))
+            }
+            (size, _) => Ok(size),
+        }
+    }
+
+    fn check_overlaps(&mut self, windows: &[Window], key: &str) {
+        let mut sorted: Vec<_> = windows.iter().collect();
+        sorted.sort_by_key(|window| window.range.start);
+        let mut furthest: Option<&Window> = None;
+        for window in sorted {
+            if let Some(other) = furthest.filter(|other| window.range.start < other.range.end) {
+                let [this, that] = [window, other].map(|window| {
+                    format!("{} ({})", quoted(&window.name), show_range(&window.range))
+                });
+                self.errors
+                    .error(&window.at, format!("{key}: {this} overlaps {that} at {}", other.at));
+            }
+            furthest =
+                furthest.filter(|other| other.range.end >= window.range.end).or(Some(window));
+        }
+    }
+}
