@@ -26,10 +26,10 @@ components:
   bus:
     model: router
     map:
+      ram: 0x8000_0000
       finisher: 0x0010_0000
       clint: 0x0200_0000
       uart: 0x1000_0000
-      ram: 0x8000_0000
 
   ram: {model: ram, size: 1MiB}
   finisher: {model: finisher}

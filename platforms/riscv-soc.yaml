@@ -25,13 +25,13 @@ components:
   bus:
     model: router
     map:
+      ram: 0x8000_0000
       finisher: 0x0010_0000
       rtc: 0x0010_1000
       clint: 0x0200_0000
       plic: 0x0c00_0000
       uart: 0x1000_0000
       dma: 0x1001_0000
-      ram: 0x8000_0000
 
   ram: {model: ram, size: 128MiB}
   finisher: {model: finisher}

@@ -6,26 +6,28 @@ using namespace sc_core;
 
 Stub::Stub(sc_module_name name, const Config& config) : sc_module(name), config(config) {
     in.register_b_transport(this, &Stub::transport);
+    if (config.remember) remembered.resize(config.size);
+    fill(0, remembered.data(), remembered.size());
+}
+
+void Stub::fill(uint64_t offset, unsigned char* data, size_t length) const {
+    for (size_t i = 0; i < length; ++i) data[i] = config.value >> (offset + i) % 4 * 8;
 }
 
 void Stub::transport(int, tlm::tlm_generic_payload& payload, sc_time& delay) {
-    if (payload.is_read() || payload.is_write())
-        access(payload.is_write(), payload.get_address(), payload.get_data_ptr(),
-               payload.get_data_length(), delay);
+    uint64_t offset = payload.get_address();
+    unsigned char* data = payload.get_data_ptr();
+    unsigned length = payload.get_data_length();
+    bool is_kept = offset < remembered.size() && length <= remembered.size() - offset;
+    if (payload.is_write() && is_kept) std::memcpy(&remembered[offset], data, length);
+    if (payload.is_read() && is_kept) std::memcpy(data, &remembered[offset], length);
+    if (payload.is_read() && !is_kept) fill(offset, data, length);
+    if (config.warn && warnings.wanted()) warn(payload.is_write(), offset, length, delay);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
-void Stub::access(bool is_write, uint64_t offset, unsigned char* data, unsigned length,
-                  sc_time delay) {
-    for (unsigned i = 0; i < length; ++i) {
-        uint64_t address = offset + i;
-        if (is_write && config.remember) written[address] = data[i];
-        if (is_write) continue;
-        auto byte = written.find(address);
-        data[i] = byte != written.end() ? byte->second : config.value >> address % 4 * 8;
-    }
-    if (config.warn && warnings.wanted())
-        warnings.add(*this, "not modelled: " + describe_access(is_write, offset, length, delay));
+void Stub::warn(bool is_write, uint64_t offset, unsigned length, sc_time delay) {
+    warnings.add(*this, "not modelled: " + describe_access(is_write, offset, length, delay));
 }
 
 TWETO_MODEL(stub, Stub) {

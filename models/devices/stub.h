@@ -3,7 +3,7 @@
 #pragma once
 #include <tlm_utils/multi_passthrough_target_socket.h>
 #include <tweto/report.h>
-#include <unordered_map>
+#include <vector>
 
 namespace tweto::models {
 
@@ -22,11 +22,11 @@ public:
 
 private:
     void transport(int from, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
-    void access(bool is_write, uint64_t offset, unsigned char* data, unsigned length,
-                sc_core::sc_time delay);
+    void fill(uint64_t offset, unsigned char* data, size_t length) const;
+    void warn(bool is_write, uint64_t offset, unsigned length, sc_core::sc_time delay);
 
     const Config config;
-    std::unordered_map<uint64_t, unsigned char> written;
+    std::vector<unsigned char> remembered;
     Warnings warnings;
 };
 

@@ -46,45 +46,49 @@ void Rv32::sample_lines() {
 void Rv32::run() {
     keeper.reset();
     while (true) {
-        if (csrs.is_interrupt_due()) take_interrupt();
         keeper.inc(cycle);
-        step();
+        if (Trap trap = csrs.is_interrupt_due() ? confirm_interrupt() : step()) take(trap);
         if (keeper.need_sync()) keeper.sync();
     }
 }
 
-void Rv32::step() {
-    uint32_t bits;
-    if (!fetch(bits)) return;
-    if (config.trace) print_trace(bits);
-    rv32::Instruction& instruction = decoded[pc / 2 % decoded.size()];
-    if (instruction.bits != bits) instruction = rv32::decode(bits);
-    execute(instruction);
-}
-
-// The bus is read in aligned words, so an instruction that straddles two takes two accesses.
-bool Rv32::fetch(uint32_t& bits) {
+Rv32::Trap Rv32::step() {
+    // The bus is read in aligned words, so an instruction that straddles two takes two accesses.
     uint32_t word = 0;
-    if (!bus.access(tlm::TLM_READ_COMMAND, pc & ~3u, word, 4)) {
-        raise(rv32::FETCH_FAULT, pc);
-        return false;
-    }
-    bits = pc & 2 ? word >> 16 : word;
+    if (!bus.access(tlm::TLM_READ_COMMAND, pc & ~3u, word, 4)) return {rv32::FETCH_FAULT, pc};
+    uint32_t bits = pc & 2 ? word >> 16 : word;
     if (rv32::is_compressed(bits)) {
         bits &= 0xffff;
     } else if (pc & 2) {
-        if (!bus.access(tlm::TLM_READ_COMMAND, pc + 2, word, 4)) {
-            raise(rv32::FETCH_FAULT, pc + 2);
-            return false;
-        }
+        if (!bus.access(tlm::TLM_READ_COMMAND, pc + 2, word, 4)) return {rv32::FETCH_FAULT, pc + 2};
         bits |= word << 16;
     }
-    return true;
+    if (config.trace) print_trace(bits);
+
+    rv32::Instruction& instruction = decoded[pc / 2 % decoded.size()];
+    if (instruction.bits != bits) instruction = rv32::decode(bits);
+    if (instruction.width == 0) return execute(instruction);
+
+    bool is_store = instruction.op == Op::store;
+    uint32_t address = x[instruction.rs1] + instruction.immediate, data = x[instruction.rs2];
+    auto command = is_store ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+    if (!bus.access(command, address, data, instruction.width))
+        return {is_store ? rv32::STORE_FAULT : rv32::LOAD_FAULT, address};
+    unsigned unused = instruction.op == Op::load_signed ? 32 - 8 * instruction.width : 0;
+    return retire(instruction.rd, widen(data << unused) >> unused, pc + instruction.length());
 }
 
-void Rv32::execute(const rv32::Instruction& instruction) {
+Rv32::Trap Rv32::retire(unsigned rd, uint32_t result, uint32_t next) {
+    x[rd] = result;
+    x[0] = 0;
+    pc = next;
+    ++retired;
+    return {};
+}
+
+Rv32::Trap Rv32::execute(const rv32::Instruction& instruction) {
     const uint32_t a = x[instruction.rs1], b = x[instruction.rs2], imm = instruction.immediate;
-    uint32_t next = pc + (rv32::is_compressed(instruction.bits) ? 2 : 4), result = 0;
+    uint32_t next = pc + instruction.length(), result = 0;
     // clang-format off
     switch (instruction.op) {
     case Op::lui:    result = imm; break;
@@ -127,35 +131,19 @@ void Rv32::execute(const rv32::Instruction& instruction) {
     case Op::fence:  break;
     case Op::mret:   next = csrs.leave_trap(); break;
     case Op::wfi:    sleep(); break;
-    case Op::ecall:  return raise(rv32::ENVIRONMENT_CALL, 0);
-    case Op::ebreak: return raise(rv32::BREAKPOINT, pc);
+    case Op::ecall:  return {rv32::ENVIRONMENT_CALL, 0};
+    case Op::ebreak: return {rv32::BREAKPOINT, pc};
     // clang-format on
-    case Op::load:
-    case Op::load_signed:
-        if (uint32_t data = 0;
-            bus.access(tlm::TLM_READ_COMMAND, a + imm, data, instruction.width)) {
-            unsigned unused = instruction.op == Op::load ? 0 : 32 - 8 * instruction.width;
-            result = widen(data << unused) >> unused;
-            break;
-        }
-        return raise(rv32::LOAD_FAULT, a + imm);
-    case Op::store:
-        if (uint32_t data = b; bus.access(tlm::TLM_WRITE_COMMAND, a + imm, data, instruction.width))
-            break;
-        return raise(rv32::STORE_FAULT, a + imm);
     case Op::csr:
         if (std::optional<uint32_t> old = access_csr(instruction)) {
             result = *old;
             break;
         }
         [[fallthrough]];
-    case Op::illegal:
-        return raise(rv32::ILLEGAL_INSTRUCTION, instruction.bits);
+    default:
+        return {rv32::ILLEGAL_INSTRUCTION, instruction.bits};
     }
-    x[instruction.rd] = result;
-    x[0] = 0;
-    pc = next;
-    ++retired;
+    return retire(instruction.rd, result, next);
 }
 
 std::optional<uint32_t> Rv32::access_csr(const rv32::Instruction& instruction) {
@@ -179,24 +167,24 @@ void Rv32::sleep() {
 }
 
 // A device may have withdrawn its request without the signal having had a chance to follow.
-void Rv32::take_interrupt() {
-    keeper.inc(cycle);
+Rv32::Trap Rv32::confirm_interrupt() {
     keeper.sync();
-    if (csrs.is_interrupt_due()) raise(csrs.pending_cause(), 0);
+    return csrs.is_interrupt_due() ? Trap{csrs.pending_cause(), 0} : Trap{};
 }
 
-void Rv32::raise(uint32_t cause, uint32_t value) {
+void Rv32::take(Trap trap) {
     // An exception on the handler's first instruction would repeat for ever.
-    if (!(cause & rv32::INTERRUPT) && pc == csrs.exception_handler()) {
-        std::string text = describe_trap(cause, pc, value);
+    if (!(trap.cause & rv32::INTERRUPT) && pc == csrs.exception_handler()) {
+        std::string text = describe_trap(trap.cause, pc, trap.value);
         if (last_trap)
-            text = describe_trap(last_trap->cause, last_trap->pc, last_trap->value) +
+            text = describe_trap(last_trap.cause, last_trap_pc, last_trap.value) +
                    ", and the trap handler that mtvec names does not work: " + text;
         text += " at " + keeper.get_current_time().to_string();
         SC_REPORT_ERROR(name(), text.c_str());
     }
-    last_trap = {cause, pc, value};
-    pc = csrs.enter_trap(cause, pc, value);
+    last_trap = trap;
+    last_trap_pc = pc;
+    pc = csrs.enter_trap(trap.cause, pc, trap.value);
 }
 
 void Rv32::print_trace(uint32_t bits) const {

@@ -35,19 +35,22 @@ public:
 private:
     using SC_CURRENT_USER_MODULE = Rv32;
     struct Trap {
-        uint32_t cause, pc, value;
+        // No trap has the cause 0, since a jump cannot be misaligned.
+        uint32_t cause = 0, value = 0;
+        explicit operator bool() const { return cause != 0; }
     };
 
     void run();
     void sample_lines();
-    void step();
-    bool fetch(uint32_t& bits);
-    void execute(const rv32::Instruction& instruction);
+    Trap step();
+    // For an instruction that is neither a load nor a store.
+    Trap execute(const rv32::Instruction& instruction);
+    Trap retire(unsigned rd, uint32_t result, uint32_t next);
     // Returns the old value, unless the access is illegal.
     std::optional<uint32_t> access_csr(const rv32::Instruction& instruction);
     void sleep();
-    void take_interrupt();
-    void raise(uint32_t cause, uint32_t value);
+    Trap confirm_interrupt();
+    void take(Trap trap);
     void print_trace(uint32_t bits) const;
 
     const Config config;
@@ -58,7 +61,8 @@ private:
     uint32_t pc;
     uint64_t retired = 0;
     rv32::Csrs csrs;
-    std::optional<Trap> last_trap;
+    Trap last_trap;
+    uint32_t last_trap_pc = 0;
     // Indexed by pc. An entry is used only if its bits were just fetched, so it is never stale.
     std::array<rv32::Instruction, 4096> decoded{};
 };

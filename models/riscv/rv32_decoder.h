@@ -14,7 +14,9 @@ enum class Op : uint8_t {
 };
 // clang-format on
 
-// The default is what a word of zeros decodes to.
+inline bool is_compressed(uint32_t bits) { return (bits & 3) != 3; }
+
+// The default is what a word of zeros decodes to. A register that is not used is x0.
 struct Instruction {
     uint32_t bits = 0;
     // The CSR's number for `csr`.
@@ -23,9 +25,9 @@ struct Instruction {
     uint8_t rd = 0, rs1 = 0, rs2 = 0;
     // The bytes that a load or a store moves.
     uint8_t width = 0;
-};
 
-inline bool is_compressed(uint32_t bits) { return (bits & 3) != 3; }
+    unsigned length() const { return is_compressed(bits) ? 2 : 4; }
+};
 
 // The upper half of a compressed instruction must be zero.
 Instruction decode(uint32_t bits);

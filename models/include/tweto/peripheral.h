@@ -15,7 +15,8 @@ public:
     tlm_utils::multi_passthrough_target_socket<Peripheral> in{"in"};
 
 protected:
-    // `width` is the size of a register in bytes: 1, 2 or 4.
+    // `width` is the size of a register in bytes: 1, 2 or 4. An access is to one register, and may
+    // be widened to at most 4 bytes.
     Peripheral(const sc_core::sc_module_name& name, unsigned width, sc_core::sc_time latency)
         : sc_module(name), width(width), latency(latency) {
         in.register_b_transport(this, &Peripheral::transport);
@@ -28,29 +29,20 @@ private:
     void transport(int, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
         if (payload.get_byte_enable_ptr())
             return payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
-        if (is_streaming(payload) || payload.get_address() % width != 0 ||
-            payload.get_data_length() % width != 0)
+        uint64_t offset = payload.get_address();
+        unsigned length = payload.get_data_length();
+        if (is_streaming(payload) || offset % width != 0 || length < width || length > 4)
             return payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
-        access(payload.get_command(), payload.get_address(), payload.get_data_ptr(),
-               payload.get_data_length(), delay);
+
+        uint32_t value = 0;
+        if (payload.is_write()) std::memcpy(&value, payload.get_data_ptr(), length);
+        wait(delay);
+        if (payload.is_write()) write(offset, value);
+        if (payload.is_read()) value = read(offset);
+        wait(latency);
+        if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &value, length);
         delay = sc_core::SC_ZERO_TIME;
         payload.set_response_status(tlm::TLM_OK_RESPONSE);
-    }
-
-    void access(tlm::tlm_command command, uint64_t offset, unsigned char* data, unsigned length,
-                sc_core::sc_time ahead) {
-        wait(ahead);
-        for (unsigned done = 0; done < length; done += width) {
-            uint32_t value = 0;
-            if (command == tlm::TLM_WRITE_COMMAND) {
-                std::memcpy(&value, data + done, width);
-                write(offset + done, value);
-            } else if (command == tlm::TLM_READ_COMMAND) {
-                value = read(offset + done);
-                std::memcpy(data + done, &value, width);
-            }
-        }
-        wait(latency);
     }
 
     const unsigned width;
