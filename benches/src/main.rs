@@ -9,6 +9,7 @@ mod machine;
 mod measurement;
 mod page;
 mod peer;
+mod platform;
 mod report;
 mod simulation;
 mod stamp;
@@ -40,7 +41,7 @@ struct Arguments {
 enum Action {
     /// Time workloads and print their speed-ups over g++ -O2 as a Markdown table
     Run(suite::Options),
-    /// Build one workload with g++ and with Tweto, run both, and print the speed-up
+    /// Run the RISC-V platform with Tweto and without, and print the speed-up
     Demo,
 }
 

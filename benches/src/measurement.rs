@@ -88,7 +88,7 @@ fn round(workload: &str, programs: &Programs, scale: f64) -> Result<Measurement>
     })
 }
 
-fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values = Vec::from_iter(values);
     values.sort_by(f64::total_cmp);
     let last = values.len().checked_sub(1)?;

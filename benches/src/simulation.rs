@@ -20,8 +20,11 @@ pub(crate) struct Run {
 
 /// Runs a workload at `scale`. Its standard error reaches the terminal.
 pub(crate) fn run(command: &mut Command, scale: f64) -> Result<Run> {
-    command.arg(scale.to_string()).env("SC_COPYRIGHT_MESSAGE", "DISABLE");
-    command.stdin(Stdio::null()).stderr(Stdio::inherit());
+    time(command.arg(scale.to_string()).stderr(Stdio::inherit()))
+}
+
+pub(crate) fn time(command: &mut Command) -> Result<Run> {
+    command.env("SC_COPYRIGHT_MESSAGE", "DISABLE").stdin(Stdio::null());
     // An alarm outlives `exec`, so the limit needs no polling that would blur the timing.
     // SAFETY: `alarm` is async-signal-safe and touches no memory.
     unsafe {

@@ -7,15 +7,15 @@ use anyhow::{Context, Result, ensure};
 
 use crate::compiler::build_command;
 use crate::kernel::Kernel;
-use crate::measurement::{Programs, measure};
+use crate::measurement::{Measurement, Programs, measure};
 use crate::peer::Peer;
 use crate::tools::Tools;
 use crate::workload::{self, Workload};
-use crate::{chart, command, machine, page, table};
+use crate::{chart, command, machine, page, platform, table};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Folder names in benches/workloads [default: all]
+    /// Folder names in benches/workloads, or `platforms` [default: all]
     #[arg(value_name = "WORKLOAD")]
     workloads: Vec<String>,
     /// Multiplies the simulated work
@@ -42,12 +42,43 @@ fn positive(text: &str) -> Result<f64> {
 }
 
 pub(crate) fn run(options: &Options, tools: &Tools) -> Result<()> {
-    let names = if options.workloads.is_empty() { &workload::names()? } else { &options.workloads };
+    let mut names = options.workloads.clone();
+    let has_platforms = names.is_empty() || names.iter().any(|name| name == platform::NAME);
+    if names.is_empty() {
+        names = workload::names()?;
+    }
+    names.retain(|name| name != platform::NAME);
     let workloads = names.iter().map(|name| Workload::named(name)).collect::<Result<Vec<_>>>()?;
     // Measuring takes minutes, so a page that cannot take the result fails first.
     if let Some(folder) = &options.publish {
+        ensure!(!workloads.is_empty(), "--publish rewrites the whole table, so it needs workloads");
         page::check(folder)?;
     }
+
+    let (mut sections, mut measurements) = (Vec::new(), Vec::new());
+    if !workloads.is_empty() {
+        measurements = measure_workloads(&workloads, options, tools)?;
+        sections.push(table::render(&measurements));
+    }
+    if has_platforms {
+        eprintln!("Measuring {}", platform::NAME);
+        let table = platform::measure(tools, options.scale, options.runs);
+        sections.push(table.context("cannot measure the platforms")?);
+    }
+    sections.push(table::caption(&machine::cpu_model(), options.scale, options.runs) + "\n");
+    let text = sections.join("\n");
+    print!("{text}");
+    match &options.publish {
+        Some(folder) => page::publish(folder, &text, &chart::render(&measurements)),
+        None => Ok(()),
+    }
+}
+
+fn measure_workloads(
+    workloads: &[Workload],
+    options: &Options,
+    tools: &Tools,
+) -> Result<Vec<Measurement>> {
     let work = absolute(&options.work)?;
     let kernel = match &options.kernel_source {
         Some(release) => Kernel::open(release)?,
@@ -56,7 +87,7 @@ pub(crate) fn run(options: &Options, tools: &Tools) -> Result<()> {
     let peer = Peer::prepare(&kernel, &work.join("kernel"))?;
 
     let mut measurements = Vec::new();
-    for workload in &workloads {
+    for workload in workloads {
         let name = &workload.name;
         let programs = build(workload, tools, &peer, &work.join(name))
             .with_context(|| format!("cannot build {name}"))?;
@@ -64,14 +95,7 @@ pub(crate) fn run(options: &Options, tools: &Tools) -> Result<()> {
         let measurement = measure(name, &programs, options.scale, options.runs);
         measurements.push(measurement.with_context(|| format!("cannot measure {name}"))?);
     }
-
-    let caption = table::caption(&machine::cpu_model(), options.scale, options.runs);
-    let text = format!("{}\n{caption}\n", table::render(&measurements));
-    print!("{text}");
-    match &options.publish {
-        Some(folder) => page::publish(folder, &text, &chart::render(&measurements)),
-        None => Ok(()),
-    }
+    Ok(measurements)
 }
 
 fn build(workload: &Workload, tools: &Tools, peer: &Peer, folder: &Path) -> Result<Programs> {

@@ -17,6 +17,7 @@ Supervisor::Supervisor(const std::string& progress_file)
     for (int number : {SIGINT, SIGTERM, SIGHUP})
         if (std::signal(number, handle) == SIG_IGN && number == SIGHUP)
             std::signal(number, SIG_IGN);
+    request_update();
     thread = std::thread(&Supervisor::watch, this);
 }
 
@@ -29,16 +30,29 @@ Supervisor::~Supervisor() {
 
 void Supervisor::handle(int signal) {
     received = signal;
+    ++interruptions;
     eventfd_write(doorbell, 1);
 }
 
 void Supervisor::watch() {
     constexpr int TICK_MILLISECONDS = 200, TICKS_TO_STOP = 10;
-    for (int ticks_waited = 0; !is_over; ticks_waited += received != 0) {
-        if (ticks_waited > TICKS_TO_STOP) {
-            std::fputs("tweto: interrupted in a process that does not wait\n", stderr);
-            std::fflush(stdout);
-            _exit(128 + received);
+    auto leave = [](const char* message) {
+        std::fflush(stdout);
+        std::fputs(message, stderr);
+        _exit(128 + received);
+    };
+    int ticks_waited = 0, ticks_before_start = 0, seen = 0;
+    while (!is_over) {
+        if (received && has_started) {
+            if (++ticks_waited > TICKS_TO_STOP)
+                leave("tweto: interrupted in a process that does not wait\n");
+        } else if (received && ++ticks_before_start == 3) {
+            // The wait keeps the optimiser's work, and gives a report.
+            std::fputs("tweto: stopping when the optimiser is done, or at another Ctrl-C\n",
+                       stderr);
+            seen = interruptions;
+        } else if (seen != 0 && interruptions > seen) {
+            leave("tweto: interrupted before the simulation started\n");
         }
         if (received || progress >= 0) async_request_update();
         pollfd bell{doorbell, POLLIN, 0};
@@ -48,6 +62,7 @@ void Supervisor::watch() {
 }
 
 void Supervisor::update() {
+    has_started = true;
     uint64_t now = sc_core::sc_time_stamp().value();
     if (progress >= 0) std::ignore = pwrite(progress, &now, sizeof now, 0);
     if (received) finish(128 + received);

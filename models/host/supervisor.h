@@ -21,11 +21,11 @@ private:
     void watch();
     void update() override;
 
-    static inline std::atomic<int> received{0};
+    static inline std::atomic<int> received{0}, interruptions{0};
     // Wakes the thread.
     static inline int doorbell = -1;
     const int progress;
-    std::atomic<bool> is_over{false};
+    std::atomic<bool> has_started{false}, is_over{false};
     std::thread thread;
 };
 

@@ -11,6 +11,9 @@ pub struct Catalogue {
     #[serde(default)]
     pub systemc: String,
     pub models: Vec<Rc<Model>>,
+    /// Whether some of the user's code failed to build or load.
+    #[serde(skip)]
+    pub is_partial: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -71,6 +74,7 @@ pub struct Port {
     pub count: Option<String>,
     /// The number of the vector's first wire.
     pub first: u64,
+    pub vector: bool,
     pub multiple: bool,
     pub optional: bool,
 }
@@ -130,7 +134,12 @@ impl Model {
                 return Err(format!("has two parameters named `{name}`"));
             }
         }
-        for (index, Port { name, .. }) in self.ports.iter().enumerate() {
+        for (index, Port { name, vector, count, .. }) in self.ports.iter().enumerate() {
+            if *vector != count.is_some() {
+                return Err(format!(
+                    "must give `{name}` a `.count()` exactly if it is an sc_vector"
+                ));
+            }
             if self.ports[..index].iter().any(|earlier| earlier.name == *name) {
                 return Err(format!("has two ports named `{name}`"));
             }

@@ -48,13 +48,8 @@ impl Diagnostics {
 
     /// An error that leaves part of the platform unknown.
     pub fn gap(&mut self, at: &Location, message: impl Into<String>) {
-        self.lose_track();
-        self.error(at, message);
-    }
-
-    /// Notes that an error already recorded leaves part of the platform unknown.
-    pub fn lose_track(&mut self) {
         self.is_incomplete = true;
+        self.error(at, message);
     }
 
     /// An error about something that is absent, unless it may have been lost in a gap.

@@ -128,6 +128,7 @@ private:
     }
 
     template <class Field, class Owner> static Port& add_wire(Port& port, Field Owner::* field) {
+        port.is_vector = std::is_base_of_v<sc_core::sc_vector_base, Field>;
         port.bind_wire = [field](sc_core::sc_module& m, [[maybe_unused]] size_t index, Wire& wire) {
             if constexpr (std::is_base_of_v<sc_core::sc_vector_base, Field>)
                 (self(m).*field).at(index).bind(wire);

@@ -20,7 +20,7 @@ struct Port {
     // Each is a number, or the name of an integer parameter.
     std::string extent, length;
     unsigned first_number = 0;
-    bool is_multiple = false, is_optional = false;
+    bool is_vector = false, is_multiple = false, is_optional = false;
 
     std::function<TargetSocket&(sc_core::sc_module&)> socket;
     std::function<void(sc_core::sc_module&, TargetSocket&)> bind_socket;
@@ -96,8 +96,8 @@ inline std::string parameter(const Parameter& p) {
 inline std::string port(const Port& p) {
     return "{\"name\": " + quote(p.name) + text("kind", p.kind) + text("help", p.help) +
            text("span", p.extent) + text("count", p.length) +
-           ", \"first\": " + std::to_string(p.first_number) + flag("multiple", p.is_multiple) +
-           flag("optional", p.is_optional) + "}";
+           ", \"first\": " + std::to_string(p.first_number) + flag("vector", p.is_vector) +
+           flag("multiple", p.is_multiple) + flag("optional", p.is_optional) + "}";
 }
 
 inline std::string model(const ModelType& m) {

@@ -2,6 +2,7 @@
 
 pub mod firmware;
 pub mod library;
+mod progress;
 pub mod simulator;
 pub mod sources;
 mod stamp;

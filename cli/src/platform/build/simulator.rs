@@ -112,9 +112,7 @@ impl<'w> Simulator<'w> {
             self.register(found, &at, "libraries", errors);
             self.libraries.push(path);
         }
-        if errors.count() > faults {
-            errors.lose_track();
-        }
+        self.catalogue.is_partial = errors.count() > faults;
         Ok(())
     }
 

@@ -1,14 +1,13 @@
 //! Runs build steps in parallel. Each has a folder in the cache, named after its command, and holds
 //! that folder's lock while it works, so concurrent runs share one result.
 
+use super::progress::{self, Progress};
 use super::{stamp, tie_to_parent};
 use crate::support::Support;
 use anyhow::{Context, Result, anyhow, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::Hash;
-use std::io::IsTerminal;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -71,7 +70,7 @@ impl Workshop {
                 && let Some(step) = steps.get(index)
             {
                 results[index].get_or_init(|| self.update(step, &progress));
-                progress.bar.inc(1);
+                progress.advance();
             }
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(steps.len());
@@ -91,10 +90,16 @@ impl Workshop {
             return Ok(output);
         }
         progress.show(&step.label);
-        static PRUNE: Once = Once::new();
-        PRUNE.call_once(|| prune(&steps));
+        static FIRST_BUILD: Once = Once::new();
+        FIRST_BUILD.call_once(|| {
+            progress::announce_interrupts();
+            prune(&steps);
+        });
 
-        let scratch = tempfile::tempdir_in(&folder)?;
+        // This also clears what an interrupted run left.
+        let _ = fs::remove_dir_all(folder.join("scratch"));
+        fs::create_dir_all(folder.join("scratch"))?;
+        let scratch = tempfile::tempdir_in(folder.join("scratch"))?;
         let (partial, listing) = (scratch.path().join(step.output), scratch.path().join("inputs"));
         let mut command = Command::new(&step.program);
         command.args(&step.arguments).arg("-o").arg(&partial).stdin(Stdio::null());
@@ -108,7 +113,7 @@ impl Workshop {
             .with_context(|| format!("cannot run {}; is it installed?", step.program.display()))?;
         let messages = String::from_utf8_lossy(&result.stderr);
         ensure!(result.status.success(), "{} failed:\n{}", step.label, messages.trim_end());
-        progress.bar.suspend(|| eprint!("{messages}"));
+        progress.print(&messages);
 
         fs::rename(&partial, &output)?;
         let mut files = match &step.inputs {
@@ -147,36 +152,5 @@ fn prune(steps: &Path) {
     folders.sort();
     for (_, folder) in folders.iter().skip(KEPT_STEPS).filter(|(age, _)| *age > RECENT) {
         let _ = fs::remove_dir_all(folder);
-    }
-}
-
-/// A bar on a terminal, and a line for each step elsewhere. It stays unseen if no step runs.
-struct Progress {
-    bar: ProgressBar,
-}
-
-impl Progress {
-    fn new(steps: usize) -> Progress {
-        let style = ProgressStyle::with_template("{spinner} [{pos}/{len}] {elapsed} {wide_msg}");
-        let bar = ProgressBar::hidden().with_style(style.expect("the template is valid"));
-        bar.set_length(steps as u64);
-        Progress { bar }
-    }
-
-    fn show(&self, label: &str) {
-        if std::io::stderr().is_terminal() && self.bar.is_hidden() {
-            self.bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
-            self.bar.enable_steady_tick(Duration::from_millis(100));
-        }
-        if self.bar.is_hidden() {
-            eprintln!("tweto: {label}");
-        }
-        self.bar.set_message(label.to_owned());
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
     }
 }

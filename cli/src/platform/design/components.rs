@@ -26,7 +26,7 @@ pub struct Components {
     /// The instances that each name stands for: one, or all of a repeated component's.
     pub names: IndexMap<String, Range<usize>>,
     /// Components that have no usable model. To mention one is no further error.
-    pub broken: HashMap<String, Node>,
+    broken: HashMap<String, Node>,
 }
 
 impl Instance {
@@ -76,7 +76,7 @@ impl Components {
             (instances_left, values_left) =
                 (instances_left - copies, values_left - copies * node.weight());
             if count.is_none() && node.get("instances").is_some() {
-                errors.lose_track();
+                components.broken.insert(name.to_owned(), node.clone());
                 continue;
             }
             let first = components.instances.len();
@@ -137,7 +137,7 @@ impl Components {
 
     fn check_adjustments(&mut self, adjustments: &IndexMap<&str, &Node>, errors: &mut Diagnostics) {
         for (&name, &node) in adjustments {
-            if self.names.contains_key(name) || self.broken.contains_key(name) {
+            if self.names.contains_key(name) || self.is_broken(name) {
                 continue;
             }
             let keys = node.entries(name, errors);
@@ -153,6 +153,16 @@ impl Components {
             errors.absent(&misspelt.map_or(node, |(_, node)| node).at, message);
             self.broken.insert(name.to_owned(), node.clone());
         }
+    }
+
+    pub fn is_broken(&self, name: &str) -> bool {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        self.broken.contains_key(name) || self.broken.contains_key(stem)
+    }
+
+    /// Whether a broken component looks like a memory or a bus.
+    pub fn may_have_lost_memory(&self) -> bool {
+        self.broken.values().any(|node| node.get("size").or(node.get("map")).is_some())
     }
 
     /// The components that broken ones seem to be bound to.
@@ -182,11 +192,11 @@ fn find_model(
 ) -> Option<Rc<Model>> {
     let name = fields.read("model", Ok, errors)?;
     let model = catalogue.find(name).cloned();
-    if model.is_none() {
+    if model.is_none() && !catalogue.is_partial {
         let hint = errors.hint(name, catalogue.models.iter().map(|model| &model.name));
         let hint = if hint.is_empty() { "; `tweto models` lists them".into() } else { hint };
         let message = format!("{}model: unknown model {}{hint}", fields.prefix, quoted(name));
-        errors.absent(&fields.node.get("model")?.at, message);
+        errors.error(&fields.node.get("model")?.at, message);
     }
     model
 }

@@ -2,7 +2,6 @@
 
 pub mod address_map;
 mod components;
-mod elf;
 pub mod images;
 mod parameters;
 mod ports;

@@ -132,7 +132,7 @@ impl Components {
         errors: &mut Diagnostics,
     ) -> Option<Range<usize>> {
         let found = self.names.get(name).cloned();
-        if found.is_none() && !self.broken.contains_key(name) {
+        if found.is_none() && !self.is_broken(name) {
             let hint = errors.hint(name, self.names.keys());
             let message = format!("{}: there is no component {}{hint}", mention.key, quoted(name));
             errors.absent(mention.at, message);

@@ -34,11 +34,16 @@ pub fn read(
 ) -> Vec<Vec<Window>> {
     let mut reader = Reader { components, wiring, errors };
     let mut left = limits::WINDOWS;
-    (0..components.instances.len()).map(|instance| reader.map(instance, &mut left)).collect()
+    let count = components.instances.len();
+    let mut maps: Vec<_> =
+        (0..count).map_while(|instance| reader.map(instance, &mut left)).collect();
+    maps.resize_with(count, Vec::new);
+    maps
 }
 
 impl Reader<'_> {
-    fn map(&mut self, instance: usize, left: &mut usize) -> Vec<Window> {
+    /// `None` if it has more windows than are `left`.
+    fn map(&mut self, instance: usize, left: &mut usize) -> Option<Vec<Window>> {
         let owner = &self.components.instances[instance];
         let (section, key) = (owner.node.get("map"), format!("{}.map", owner.declared));
         let entries = section.map(|map| map.entries(&key, self.errors)).unwrap_or_default();
@@ -46,23 +51,15 @@ impl Reader<'_> {
         let Some(port) = owner.model.first_port(Kind::Map) else {
             if section.is_some() {
                 self.errors
-                    .gap(at, format!("{key}: the model `{}` is not a bus", owner.model.name));
+                    .error(at, format!("{key}: the model `{}` is not a bus", owner.model.name));
             }
-            return Vec::new();
+            return Some(Vec::new());
         };
         if entries.is_empty() {
             self.errors.absent(at, format!("{key} is missing or empty: a bus needs a target"));
         }
         let mut windows = Vec::new();
         for (name, node) in entries {
-            if windows.len() >= *left {
-                if std::mem::take(left) > 0 {
-                    let message = format!("this passes the limit of {} windows", limits::WINDOWS);
-                    self.errors.gap(at, message);
-                }
-                self.errors.lose_track();
-                return Vec::new();
-            }
             let bus = End { instance, port, index: 0 };
             match self.entry(bus, name, node, &format!("{key}.{name}")) {
                 Some(found) => windows.extend(found),
@@ -71,10 +68,15 @@ impl Reader<'_> {
                     self.wiring.excuse(to.unwrap_or(name), self.components);
                 }
             }
+            if windows.len() > *left {
+                self.errors
+                    .gap(at, format!("this passes the limit of {} windows", limits::WINDOWS));
+                return None;
+            }
         }
-        *left = left.saturating_sub(windows.len()).max(usize::from(*left > 0));
+        *left -= windows.len();
         self.check_overlaps(&windows, &key);
-        windows
+        Some(windows)
     }
 
     /// An entry gives one window for each instance of its target.

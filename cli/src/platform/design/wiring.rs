@@ -136,7 +136,7 @@ impl Wiring {
             let model = &components.instances[instance].model;
             model.memory || model.first_port(Kind::Map).is_some()
         };
-        !self.excused.iter().any(matters)
+        !self.excused.iter().any(matters) && !components.may_have_lost_memory()
     }
 
     /// Reports the sockets that nothing is bound to. Wires may stay open.

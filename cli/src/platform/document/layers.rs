@@ -160,7 +160,14 @@ pub fn merge(base: &mut Node, layer: Node) {
             for (key, change) in changes {
                 match entries.get_mut(&key) {
                     Some(old) if key == "image" && is_other_image(old, &change) => *old = change,
-                    Some(old) => merge(old, change),
+                    Some(old) => {
+                        // An image's or a window's errors belong where it was last changed.
+                        if key == "image" || old.get("base").is_some() && old.get("model").is_none()
+                        {
+                            old.at = change.at.clone();
+                        }
+                        merge(old, change);
+                    }
                     None => drop(entries.insert(key, change)),
                 }
             }

@@ -100,7 +100,7 @@ impl Node {
             _ => None,
         };
         if let Some(found) = found {
-            errors.gap(&self.at, format!("{key}: expected `key: value` pairs, not {found}"));
+            errors.error(&self.at, format!("{key}: expected `key: value` pairs, not {found}"));
         }
         None.into_iter().flatten()
     }

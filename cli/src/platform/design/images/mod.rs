@@ -1,19 +1,21 @@
 //! Finds or builds each `image`, and works out which bytes go into which memory.
 
-use super::address_map::Region;
-use super::elf::{self, Executable, Segment};
-use super::{Design, Instance};
+mod elf;
+mod file;
+mod view;
+
+use super::Design;
 use crate::platform::build::Workshop;
 use crate::platform::build::firmware::{self, Firmware};
 use crate::platform::catalogue::Kind;
 use crate::platform::diagnostics::{Diagnostics, Location, quoted};
 use crate::platform::document::{Fields, Node};
-use crate::platform::quantity::{self, show_address, show_range, show_size};
+use crate::platform::quantity::{self, show_address, show_size};
+use elf::Segment;
+use file::Contents;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
+use view::View;
 
 pub const FILE_KEYS: [&str; 4] = ["file", "format", "address", "offset"];
 
@@ -44,14 +46,6 @@ struct Start {
     is_elf: bool,
 }
 
-/// The addresses that an image is placed by.
-struct View<'d> {
-    initiator: &'d Instance,
-    regions: &'d [Region],
-    /// The one memory that the image must go into.
-    only: Option<usize>,
-}
-
 struct Loader<'d> {
     design: &'d Design,
     workshop: &'d Workshop,
@@ -73,7 +67,7 @@ impl Images {
     }
 }
 
-impl<'d> Loader<'d> {
+impl Loader<'_> {
     fn add(&mut self, owner: usize, image: &Node, errors: &mut Diagnostics) -> Option<()> {
         let instance = &self.design.components.instances[owner];
         let (at, key) = (&image.at, format!("{}.image", instance.declared));
@@ -86,7 +80,7 @@ impl<'d> Loader<'d> {
             return None;
         }
         let faults = errors.count();
-        let view = self.view(owner);
+        let view = View::of(owner, self.design);
         let is_source = image.get("sources").is_some();
         let known = if is_source { &firmware::KEYS[..] } else { &FILE_KEYS };
         if !is_source && image.get("file").is_none() {
@@ -98,18 +92,15 @@ impl<'d> Loader<'d> {
         let address = fields.read("address", quantity::unsigned, errors);
         let reset = view.as_ref().and_then(View::reset);
         let (path, placement) = if is_source {
-            let base = address.or(reset).or_else(|| view.as_ref()?.largest_memory(self.design));
+            let base = address.or(reset).or_else(|| view.as_ref()?.largest_memory());
             let firmware = Firmware::read(&fields, errors)?;
             let machine = view.as_ref()?.initiator.model.machine.as_deref();
             let built = firmware.build(machine, base, self.workshop);
             let path = errors.accept(at, &key, built.map_err(|error| format!("{error:#}")))?;
             let files = self.images.built.entry(instance.declared.clone()).or_default();
-            files.extend(
-                Some(path.clone())
-                    .filter(|path| !files.contains(path))
-                    .into_iter()
-                    .collect::<Vec<_>>(),
-            );
+            if !files.contains(&path) {
+                files.push(path.clone());
+            }
             (path, Placement::default())
         } else {
             let offset = fields.read("offset", quantity::unsigned, errors);
@@ -131,19 +122,6 @@ impl<'d> Loader<'d> {
         Some(())
     }
 
-    /// An initiator's own map; for a memory, that of a processor or other initiator that reaches it.
-    fn view(&self, owner: usize) -> Option<View<'d>> {
-        let instances = &self.design.components.instances;
-        let only = instances[owner].model.memory.then_some(owner);
-        let maps = self.design.maps.0.iter().filter(|(end, regions)| match only {
-            Some(memory) => regions.iter().any(|region| region.target.instance == memory),
-            None => end.instance == owner,
-        });
-        let (end, regions) =
-            maps.min_by_key(|(end, _)| instances[end.instance].model.machine.is_none())?;
-        Some(View { initiator: &instances[end.instance], regions, only })
-    }
-
     fn place(
         &mut self,
         owner: usize,
@@ -152,13 +130,14 @@ impl<'d> Loader<'d> {
         view: Option<View>,
         at: &Location,
     ) -> Result<(), Fault> {
-        let contents = open(path, placement.is_elf).map_err(Fault::Image)?;
+        let contents = file::open(path, placement.is_elf).map_err(Fault::Image)?;
         let is_memory = self.design.components.instances[owner].model.memory;
         let unreached =
             || Fault::Map("has addresses, but no initiator's map to find them in".into());
         let (segments, entry, is_elf) = match (contents, placement.address, placement.offset) {
             (Contents::Elf(executable), None, None) => {
-                check_machine(&executable, view.as_ref().ok_or_else(unreached)?.initiator)?;
+                file::check_machine(&executable, view.as_ref().ok_or_else(unreached)?.initiator)
+                    .map_err(Fault::Image)?;
                 (executable.segments, executable.entry, true)
             }
             (Contents::Elf(_), ..) => {
@@ -181,7 +160,7 @@ impl<'d> Loader<'d> {
         for segment in &segments {
             self.place_segment(segment, &view, path, at)?;
         }
-        match view.memory_at(entry.into(), self.design) {
+        match view.memory_at(entry.into()) {
             Some(region) => {
                 let offset = region.offset + (u128::from(entry) - region.range.start);
                 self.starts.push(Start { owner, memory: region.target.instance, offset, is_elf });
@@ -240,9 +219,8 @@ impl<'d> Loader<'d> {
             u128::from(segment.address)..u128::from(segment.address) + u128::from(segment.extent);
         let mut next = whole.start;
         while next < whole.end {
-            let region = view.memory_at(next, self.design);
-            let region = region
-                .ok_or_else(|| Fault::Map(view.describe_misfit(&whole, next, self.design)))?;
+            let region = view.memory_at(next);
+            let region = region.ok_or_else(|| Fault::Map(view.describe_misfit(&whole, next)))?;
             let (done, room) =
                 ((next - whole.start) as u64, (region.range.end.min(whole.end) - next) as u64);
             let load = Load {
@@ -295,48 +273,6 @@ impl<'d> Loader<'d> {
     }
 }
 
-impl View<'_> {
-    /// The processor's first address, if the platform gives one.
-    fn reset(&self) -> Option<u64> {
-        let parameter = self.initiator.model.entry.as_ref()?;
-        self.initiator.settings.get(parameter)?.as_ref()?.parse().ok()
-    }
-
-    fn memories(&self, design: &Design) -> impl Iterator<Item = &Region> {
-        self.regions.iter().filter(move |region| {
-            let target = region.target.instance;
-            design.components.instances[target].model.memory
-                && self.only.is_none_or(|only| only == target)
-        })
-    }
-
-    fn memory_at(&self, address: u128, design: &Design) -> Option<&Region> {
-        self.memories(design).find(|region| region.range.contains(&address))
-    }
-
-    fn largest_memory(&self, design: &Design) -> Option<u64> {
-        let largest =
-            self.memories(design).max_by_key(|region| region.range.end - region.range.start);
-        largest.map(|region| region.range.start as u64)
-    }
-
-    fn describe_misfit(&self, wanted: &Range<u128>, missing: u128, design: &Design) -> String {
-        let mut memories: Vec<_> = self.memories(design).collect();
-        memories.sort_by_key(|region| region.range.end.abs_diff(missing));
-        let nearest = memories.first().map(|region| {
-            format!(
-                "{} is at {}",
-                design.components.short_name(region.target),
-                show_range(&region.range)
-            )
-        });
-        let nearest =
-            nearest.unwrap_or_else(|| format!("{} reaches no memory", self.initiator.name));
-        let size = show_size(wanted.end - wanted.start);
-        format!("does not fit: it needs {} ({size}), and {nearest}", show_range(wanted))
-    }
-}
-
 #[derive(Default)]
 struct Placement {
     address: Option<u64>,
@@ -356,12 +292,6 @@ impl From<&str> for Fault {
     }
 }
 
-enum Contents {
-    Elf(Executable),
-    /// Its length.
-    Raw(u64),
-}
-
 fn is_elf_format(text: &str) -> Result<bool, String> {
     match text {
         "elf" | "raw" => Ok(text == "elf"),
@@ -372,47 +302,4 @@ fn is_elf_format(text: &str) -> Result<bool, String> {
 fn name_of(fields: &Fields) -> String {
     let path = fields.node.get("file").and_then(|file| file.path().ok());
     path.map_or("the firmware".into(), |path| path.display().to_string())
-}
-
-fn open(path: &Path, is_elf: Option<bool>) -> Result<Contents, String> {
-    let unreadable = |error| format!("cannot be read: {error}");
-    let mut file = File::open(path).map_err(unreadable)?;
-    let mut bytes = Vec::new();
-    file.by_ref().take(4).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.is_empty() {
-        return Err("is empty".into());
-    }
-    let has_magic = bytes == object::elf::ELFMAG;
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match (is_elf, has_magic, &*extension) {
-        (None | Some(true), true, _) => {
-            file.read_to_end(&mut bytes).map_err(unreadable)?;
-            let executable =
-                elf::parse(&bytes).map_err(|cause| format!("is a damaged ELF file: {cause}"));
-            executable.map(Contents::Elf)
-        }
-        (Some(true), ..) | (None, _, "elf" | "axf") => Err("is not an ELF file".into()),
-        (None, _, "c" | "s" | "cpp") => Err("is source code: list it under `sources`".into()),
-        (None, _, "hex" | "ihex" | "srec" | "s19") => {
-            Err("is a text format: convert it with `objcopy -O binary`, or add `format: raw`"
-                .into())
-        }
-        _ => Ok(Contents::Raw(file.metadata().map_err(unreadable)?.len())),
-    }
-}
-
-fn check_machine(executable: &Executable, initiator: &Instance) -> Result<(), Fault> {
-    let (found, name) = (&executable.machine, &initiator.declared);
-    let cause = match &initiator.model.machine {
-        Some(wanted) if wanted != found => {
-            format!("is for another machine: it is built for {found}, and {name} is {wanted}")
-        }
-        _ if executable.needs_floating_point && initiator.model.name == "rv32" => format!(
-            "is for another machine: it uses floating-point registers, which {name} lacks; build it with -march=rv32imc_zicsr -mabi=ilp32"
-        ),
-        _ if !executable.is_linked => "is an object file: link it first".into(),
-        _ if executable.segments.is_empty() => "has nothing to load".into(),
-        _ => return Ok(()),
-    };
-    Err(Fault::Image(cause))
 }

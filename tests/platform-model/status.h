@@ -1,0 +1,1 @@
+constexpr int STATUS = 7;

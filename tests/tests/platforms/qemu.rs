@@ -1,0 +1,93 @@
+//! Runs the same firmware on the example system and on QEMU's `virt` machine.
+
+use crate::desk::{Desk, at_desk, mentions};
+use crate::stream;
+use anyhow::{Context, Result, ensure};
+use std::time::Duration;
+use tweto_tests::Outcome;
+
+const DEFAULT_STREAMS: u64 = 12;
+const STEPS: usize = 4000;
+/// RV32IMC in machine mode, and nothing else.
+const CPU: &str = "rv32,a=false,f=false,d=false,s=false,u=false,h=false,mmu=false,\
+                   zba=false,zbb=false,zbc=false,zbs=false";
+
+fn run_qemu(desk: &Desk, platform: &str) -> Result<Outcome> {
+    let check = desk.tweto(&format!("check {platform}"))?.stdout;
+    let firmware = check.lines().find_map(|line| line.strip_prefix("firmware of cpu: "));
+    // It gets no network, monitor or display.
+    let options = "-M virt -nodefaults -nic none -display none -serial stdio -bios none -cpu";
+    let qemu = desk.command("qemu-system-riscv32", &options.split(' ').collect::<Vec<_>>());
+    let qemu = qemu.arg(CPU).arg("-kernel").arg(firmware.context("no firmware was built")?);
+    qemu.time_limit(Duration::from_secs(60)).run().context("QEMU is in Debian's qemu-system-misc")
+}
+
+/// Lines that start with one of `except` may differ.
+fn compare(ours: &Outcome, qemu: &Outcome, except: &[&str]) -> Result<()> {
+    let [left, right] = [ours, qemu].map(|outcome| {
+        let lines = outcome.stdout.lines();
+        lines.filter(|line| !except.iter().any(|start| line.starts_with(start))).collect::<Vec<_>>()
+    });
+    let difference = left.iter().zip(&right).find(|(left, right)| left != right);
+    ensure!(difference.is_none(), "our line and QEMU's are {difference:#?}");
+    ensure!(
+        left.len() == right.len() && left.len() >= 5 && ours.status == qemu.status,
+        "{} lines and {}, against QEMU's {} and {}\n{}{}",
+        left.len(),
+        ours.status,
+        right.len(),
+        qemu.status,
+        ours.stderr,
+        qemu.stderr
+    );
+    Ok(())
+}
+
+#[test]
+fn the_example_firmware_prints_what_it_does_on_qemu() -> Result<()> {
+    at_desk(|desk| {
+        let platform = "platforms/riscv-soc.yaml";
+        let ours = desk.tweto(&format!("run {platform}"))?;
+        compare(&ours, &run_qemu(desk, platform)?, &["dma:", "time:"])
+    })
+}
+
+#[test]
+fn the_devices_answer_as_qemus_do() -> Result<()> {
+    at_desk(|desk| {
+        desk.write_soc("p.yaml", "firmware/devices.c")?;
+        let ours = desk.program("run p.yaml").run()?;
+        ensure!(ours.status.code() == Some(3), "{ours:?}");
+        compare(&ours, &run_qemu(desk, "p.yaml")?, &[])
+    })
+}
+
+/// Each stream runs natively with direct pointers, and optimised without.
+#[test]
+fn random_instruction_streams_do_what_they_do_on_qemu() -> Result<()> {
+    let streams = std::env::var("TWETO_TEST_STREAMS").map_or(Ok(DEFAULT_STREAMS), |n| n.parse())?;
+    at_desk(|desk| {
+        desk.write(
+            "p.yaml",
+            "include: platforms/riscv-soc.yaml\ncomponents:\n  cpu:\n    reset: 0x8000_0000\n    \
+             image:\n      include_dirs: [., platforms/firmware]\n      \
+             sources: [firmware/stream.S, firmware/stream.c, platforms/firmware/board.c]\n",
+        )?;
+        for seed in 0..streams {
+            desk.write("body.inc", stream::generate(seed, STEPS))?;
+            let platform = format!("p.yaml --set cpu.image.defines.IS_VECTORED={}", seed % 2);
+            let qemu = run_qemu(desk, &platform)?;
+            let causes = ["00000001", "00000002", "00000003", "00000005", "00000007", "80000003"];
+            causes
+                .iter()
+                .try_for_each(|cause| mentions(&qemu.stdout, &[&format!("cause {cause}")]))?;
+            for (mode, dmi) in [("off", true), ("eager", false)] {
+                let run = desk.program(&format!("run {platform} --time 1s --set cpu.dmi={dmi}"));
+                let ours = run.env("TWETO", mode).run()?;
+                compare(&ours, &qemu, &[]).with_context(|| format!("seed {seed}, TWETO={mode}"))?;
+                ensure!(mode == "off" || ours.optimized("processes") > 0, "{}", ours.stderr);
+            }
+        }
+        Ok(())
+    })
+}
