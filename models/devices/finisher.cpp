@@ -4,7 +4,7 @@
 namespace tweto::models {
 using namespace sc_core;
 
-Finisher::Finisher(sc_module_name name) : Peripheral(name, 4, sc_time(10, SC_NS)) {}
+Finisher::Finisher(sc_module_name name) : Peripheral(name, 2, sc_time(10, SC_NS)) {}
 
 void Finisher::write(uint64_t offset, uint32_t value) {
     if (offset != 0) return;

@@ -40,7 +40,7 @@ int simulate(const Platform& platform) {
         end = *platform.time_limit;
     }
     // This is what calls each model's `end_of_simulation`.
-    if (sc_get_status() != SC_STOPPED) sc_stop();
+    if (!exit_status && sc_get_status() != SC_STOPPED) sc_stop();
     std::fflush(stdout);
     std::fprintf(stderr, "tweto: %s at %s\n", reason.c_str(), end.to_string().c_str());
     return exit_status.value_or(0);

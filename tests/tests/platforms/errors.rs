@@ -95,6 +95,8 @@ fn files_that_are_not_platforms_are_refused() -> Result<()> {
     check("version: 2\nwhatever: 1\n", &[&["p.yaml:1:1", "reads version 1", "`2`"]])?;
     check("components:\n", &[&["`version` is missing"], &["no `components`"]])?;
     check("version: 1\ncomponents:\n\tram: 1\n", &[&["p.yaml:3:", "invalid YAML"]])?;
+    check("version:\u{a0}1\ntime: 1s\n", &[&["line 1 has a no-break space"]])?;
+    check("x-a: {irq: plic.source[1]}\n", &[&["p.yaml:1:23", "quote a value"]])?;
     check("version: 1\n---\nversion: 1\n", &[&["p.yaml:3:1", "only one YAML document"]])?;
     check("version: 1\nx-a: &a [*a]\n", &[&["p.yaml:2:10", "inside the value"]])?;
     check(b"version: 1\n# caf\xe9\n", &[&["p.yaml", "line 2 is not UTF-8"]])?;

@@ -166,7 +166,8 @@ impl Stream {
             2 => {
                 let (csr, source) =
                     (self.pick(&[0xf14, 0x100, 0x001, 0x7ff]), self.pick(&[0, source]));
-                format!(".4byte {:#x}", access(csr, source))
+                // QEMU 7.2 takes a source register that holds zero for x0, and misses the write.
+                format!("ori x{source}, x{source}, 1\n.4byte {:#x}", access(csr, source))
             }
             _ => format!(
                 "li x{saved}, {:#x}\ncsrrw x{rd}, mie, x{saved}\ncsrr x{saved}, misa",

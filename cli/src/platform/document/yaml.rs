@@ -13,6 +13,7 @@ type Fatal = (Location, String);
 
 struct Builder<'t, 'd> {
     events: Parser<'t, StrInput<'t>>,
+    text: &'t str,
     whole: &'d Location,
     /// Whether places within the text are worth naming.
     has_lines: bool,
@@ -31,7 +32,7 @@ pub fn parse(
     let (events, anchors) = (Parser::new_from_str(text), HashMap::new());
     let result = match text.find('\0') {
         Some(_) => Err((whole.clone(), "this is not a text file".into())),
-        None => Builder { events, whole, has_lines, anchors, values_left, errors }.document(),
+        None => Builder { events, text, whole, has_lines, anchors, values_left, errors }.document(),
     };
     result.map_err(|(at, message)| errors.gap(&at, message)).ok()
 }
@@ -47,7 +48,9 @@ impl<'t> Builder<'t, '_> {
         event.map_err(|error| {
             let message = match error.info() {
                 "recursion limit exceeded" => too_deep(),
-                cause => format!("invalid YAML: {cause}"),
+                cause => {
+                    format!("invalid YAML: {cause}{}", likely_cause(self.text, error.marker()))
+                }
             };
             (self.locate(*error.marker()), message)
         })
@@ -177,4 +180,15 @@ pub fn scalar(text: &str, style: ScalarStyle) -> Value {
 
 fn too_deep() -> String {
     format!("this passes the limit of {} levels of nesting", limits::NESTING)
+}
+
+/// Explains the mistakes that the parser's message does not make plain.
+fn likely_cause(text: &str, marker: &Marker) -> String {
+    let mut lines = text.lines().take(marker.line());
+    let culprit = lines.clone().last().and_then(|line| line.chars().nth(marker.col()));
+    match lines.position(|line| line.contains('\u{a0}')) {
+        Some(index) => format!("; line {} has a no-break space", index + 1),
+        None if culprit == Some('[') => "; inside `{ }`, quote a value that has `[`".into(),
+        None => String::new(),
+    }
 }
