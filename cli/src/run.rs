@@ -13,11 +13,11 @@ use tweto_protocol::report::Report;
 
 #[derive(clap::Args)]
 pub struct Options {
-    #[command(flatten)]
-    flags: Flags,
     /// A platform file, or a program built with tweto-cxx and then its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PLATFORM.yaml | PROGRAM [ARGS]")]
     command: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags,
 }
 
 #[derive(Parser)]

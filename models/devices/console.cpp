@@ -6,8 +6,8 @@
 namespace tweto::models {
 
 Console::Console(const std::string& path, bool has_input)
-    : output(path.empty() ? stdout : std::fopen(path.c_str(), "w")), has_input(has_input),
-      is_terminal(isatty(STDIN_FILENO)) {}
+    : is_terminal(isatty(STDIN_FILENO)), has_input(has_input),
+      output(path.empty() ? stdout : std::fopen(path.c_str(), "w")) {}
 
 Console::~Console() {
     if (saved_mode) tcsetattr(STDIN_FILENO, TCSANOW, &*saved_mode);

@@ -15,6 +15,7 @@ public:
     Console& operator=(const Console&) = delete;
     ~Console();
 
+    // If not, `errno` says why once the constructor has returned.
     bool can_write() const { return output; }
     // False once the input has ended.
     bool can_read() const { return has_input; }
@@ -26,9 +27,9 @@ public:
 private:
     bool claim_terminal();
 
-    std::FILE* const output;
-    bool has_input;
     const bool is_terminal;
+    bool has_input;
+    std::FILE* const output;
     std::optional<termios> saved_mode;
 };
 

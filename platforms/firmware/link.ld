@@ -6,5 +6,5 @@ SECTIONS {
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     .data : { *(.data .data.* .sdata .sdata.*) }
     .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) }
-    .stack (NOLOAD) : ALIGN(16) { . += 4 * 16K; stack_top = .; }
+    .stack (NOLOAD) : ALIGN(16) { . += 4 * 4K; stack_top = .; }
 }

@@ -4,7 +4,7 @@
     .globl _start
 _start:
     csrr t0, mhartid
-    slli t0, t0, 14
+    slli t0, t0, 12
     la sp, stack_top
     sub sp, sp, t0
     la t0, trap_entry

@@ -85,7 +85,9 @@ impl Diagnostics {
                 name.len().min(known.len()) >= 3 && (known.contains(&name) || name.contains(known));
             (distance <= name.len().div_ceil(3) || is_part).then_some((distance, known))
         });
-        match near.min_by_key(|&(distance, _)| distance) {
+        // Among equals, swapped letters are likelier than a wrong one.
+        let strangers = |known: &str| name.chars().filter(|&c| !known.contains(c)).count();
+        match near.min_by_key(|&(distance, known)| (distance, strangers(known))) {
             Some((_, nearest)) => format!("; did you mean `{nearest}`?"),
             None if known.is_empty() || known.len() > LISTED => String::new(),
             None => format!("; choose from {}", known.join(", ")),

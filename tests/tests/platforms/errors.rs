@@ -52,9 +52,10 @@ components:
 
 #[test]
 fn faulty_overrides_name_the_option() -> Result<()> {
-    let cases: [(&str, &[&str]); 22] = [
+    let cases: [(&str, &[&str]); 23] = [
         ("ram.size", &["expected KEY=VALUE"]),
         ("rma.size=1", &["`rma` has no `model`", "did you mean `ram`?"]),
+        ("ram.model=rma", &["did you mean `ram`?"]),
         ("ram.size=-1", &["ram.size", "below the minimum"]),
         ("ram.size=010", &["starts with a zero"]),
         ("ram.size=[1]", &["not a list"]),

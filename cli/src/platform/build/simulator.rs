@@ -42,7 +42,11 @@ impl Toolchain {
         let models = sources::unpack(workshop)?;
         let mut compile_flags = LANGUAGE.map(OsString::from).to_vec();
         compile_flags.push(joined("-I", &models.join("include")));
-        compile_flags.extend(pkg_config("--cflags")?.into_iter().map(OsString::from));
+        // The kernel's headers have warnings of their own.
+        compile_flags.extend(pkg_config("--cflags")?.iter().map(|flag| {
+            flag.strip_prefix("-I")
+                .map_or(flag.into(), |folder| joined("-isystem", folder.as_ref()))
+        }));
         let mut link_flags = Vec::new();
         for flag in pkg_config("--libs")? {
             if let Some(folder) = flag.strip_prefix("-L") {

@@ -108,9 +108,9 @@ impl Workshop {
         }
         // The file system's clock is coarser than the process's, so it supplies the time.
         let started = scratch.path().metadata()?.modified()?;
-        let result = tie_to_parent(&mut command)
-            .output()
-            .with_context(|| format!("cannot run {}; is it installed?", step.program.display()))?;
+        let result = tie_to_parent(&mut command).output().with_context(|| {
+            format!("cannot run {}, which must be installed", step.program.display())
+        })?;
         let messages = String::from_utf8_lossy(&result.stderr);
         ensure!(result.status.success(), "{} failed:\n{}", step.label, messages.trim_end());
         progress.print(&messages);

@@ -12,6 +12,8 @@ use std::path::Path;
 
 /// Laying out more edges than this takes too long.
 const SVG_EDGES: usize = 400;
+/// So does reducing the crossings among more than this.
+const UNTANGLED_EDGES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -91,6 +93,6 @@ pub fn render(design: &Design, format: Format) -> Result<String> {
     let mut builder = GraphBuilder::new();
     builder.visit_graph(&parsed);
     let mut svg = SVGWriter::new();
-    builder.get().do_it(false, false, false, &mut svg);
+    builder.get().do_it(false, graph.edge_count() > UNTANGLED_EDGES, false, &mut svg);
     Ok(svg.finalize())
 }

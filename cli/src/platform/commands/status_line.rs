@@ -20,7 +20,7 @@ pub struct StatusLine {
 impl StatusLine {
     pub fn is_wanted() -> bool {
         std::io::stderr().is_terminal()
-            && !std::env::var_os("TERM").is_some_and(|term| term == "dumb")
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
     /// The simulation keeps its time in `file`, in picoseconds.

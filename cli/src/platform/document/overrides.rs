@@ -15,7 +15,7 @@ pub fn parse(
 ) -> Option<Node> {
     let at = Location::whole(format!("--set {setting}"), PathBuf::new());
     let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
-    let (key, value) = (key.trim().replace('[', "").replace(']', ""), value.trim());
+    let (key, value) = (key.trim().replace(['[', ']'], ""), value.trim());
     let mut path: Vec<&str> = key.split('.').collect();
     if value.is_empty() || path.contains(&"") || path.len() > limits::NESTING {
         errors.error(&at, "expected KEY=VALUE, such as ram.size=1MiB");
