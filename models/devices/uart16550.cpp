@@ -27,12 +27,8 @@ uint32_t Uart16550::read(uint64_t offset) {
 uint8_t Uart16550::read_register(unsigned index) {
     if (index <= IER && is_divisor_shown()) return divisor[index];
     switch (index) {
-    case DATA: {
-        if (received.empty()) return 0;
-        uint8_t byte = received.front();
-        received.pop_front();
-        return byte;
-    }
+    case DATA:
+        return received.empty() ? 0 : received.pop();
     case IER:
         return ier;
     case IIR: {
@@ -79,9 +75,10 @@ void Uart16550::write(uint64_t offset, uint32_t value) {
 void Uart16550::transmit(uint8_t byte) {
     is_empty_pending = true;
     if (!is_looped()) return console.write(byte);
-    if (received.size() < capacity()) return received.push_back(byte);
-    is_overrun = true;
-    if (!has_fifo()) received.front() = byte;
+    is_overrun |= received.size() == capacity();
+    // Without a FIFO the new byte replaces the old, and with a full one it is lost.
+    if (!has_fifo()) received.clear();
+    if (received.size() < capacity()) received.push(byte);
 }
 
 void Uart16550::control_fifo(uint8_t value) {
@@ -117,7 +114,7 @@ Uart16550::Interrupt Uart16550::pending_interrupt() const {
 void Uart16550::poll_console(int milliseconds) {
     if (is_looped() || received.size() == capacity()) return;
     if (std::optional<unsigned char> byte = console.read(milliseconds)) {
-        received.push_back(*byte);
+        received.push(*byte);
         changed.notify();
     } else {
         next_poll = sc_time_stamp() + sc_time(100, SC_US);

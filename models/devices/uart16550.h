@@ -11,7 +11,7 @@
 //   7  SCR       Scratch
 #pragma once
 #include "console.h"
-#include <deque>
+#include <array>
 #include <tweto/peripheral.h>
 
 namespace tweto::models {
@@ -35,6 +35,23 @@ private:
     enum Enable { ON_DATA = 1, ON_EMPTY = 2, ON_LINE = 4, ON_MODEM = 8 };
     enum Interrupt { MODEM = 0, NONE = 1, EMPTY = 2, RECEIVED = 4, LINE = 6, TIMEOUT = 12 };
 
+    class Fifo {
+    public:
+        static constexpr size_t DEPTH = 16;
+        size_t size() const { return count; }
+        bool empty() const { return count == 0; }
+        void clear() { count = 0; }
+        void push(uint8_t byte) { bytes[(first + count++) % DEPTH] = byte; }
+        uint8_t pop() {
+            --count;
+            return bytes[first++ % DEPTH];
+        }
+
+    private:
+        std::array<uint8_t, DEPTH> bytes{};
+        size_t first = 0, count = 0;
+    };
+
     uint32_t read(uint64_t offset) override;
     void write(uint64_t offset, uint32_t value) override;
     uint8_t read_register(unsigned index);
@@ -46,14 +63,14 @@ private:
     bool is_divisor_shown() const { return lcr & 0x80; }
     bool is_looped() const { return mcr & 0x10; }
     bool has_fifo() const { return fcr & 1; }
-    size_t capacity() const { return has_fifo() ? 16 : 1; }
+    size_t capacity() const { return has_fifo() ? Fifo::DEPTH : 1; }
     void poll_console(int milliseconds);
     void listen();
     void drive_irq();
 
     const unsigned stride;
     Console console;
-    std::deque<uint8_t> received;
+    Fifo received;
     uint8_t ier = 0, fcr = 0, lcr = 0, mcr = 0x08, scr = 0, modem_changes = 0;
     uint8_t divisor[2] = {12, 0};
     bool is_overrun = false, is_empty_pending = false;

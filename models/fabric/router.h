@@ -52,7 +52,7 @@ private:
     // A disabled window has no size here, and keeps it in `sizes`.
     std::vector<Window> windows;
     std::vector<uint64_t> sizes;
-    std::vector<bool> comes_from_router;
+    std::vector<uint8_t> comes_from_router;
     bool is_invalidating = false;
     Warnings warnings;
 };

@@ -18,7 +18,7 @@ fn check_example(name: &str, output: &[&str], inspect: fn(&Outcome) -> Result<()
             mentions(&optimised.stderr, &[ending, "Tweto pass report"])?;
             let total = &optimised.report["processes"]["total"];
             ensure!(optimised.optimized("processes") == *total, "{}", optimised.stderr);
-            ensure!(cache == "hit" || optimised.report["cache"] == cache, "{}", optimised.stderr);
+            ensure!(optimised.report["cache"] == cache, "{}", optimised.stderr);
             inspect(&optimised)?;
         }
         Ok(())
