@@ -1,10 +1,11 @@
 BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
 KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
-TEST_PACKAGES := cmake ninja-build $(KERNEL_PACKAGES)
+TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema $(KERNEL_PACKAGES)
 LINT_PACKAGES := clang-format-19 shellcheck
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
 
-CXX_SOURCES = $(shell git ls-files '*.cpp' '*.cc' '*.h')
+CXX_SOURCES = $(shell git ls-files '*.c' '*.cpp' '*.cc' '*.h')
+FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
 .PHONY: build demo test test-long conformance lint format bench
@@ -26,6 +27,7 @@ test-long: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
 	TWETO_TEST_SEEDS=6..106 cargo test --release --locked --test random_platforms --test random_networks
+	TWETO_TEST_STREAMS=100 cargo test --release --locked --test platforms random_instruction
 	for kernel in 2.3.4-static 3.0.1-shared 3.0.1-static; do \
 		TWETO_TEST_KERNEL=$$kernel cargo test --release --locked --test equivalence --test random_networks || exit; \
 	done
@@ -43,7 +45,10 @@ lint:
 	shellcheck .ci/run scripts/*
 	clang++-19 $(WARNINGS) -fno-access-control bridge/runtime/runtime.cpp
 	clang++-19 $(WARNINGS) -DTWETO_NO_HEADERS bridge/runtime/runtime.cpp
-	git ls-files 'benches/*.cpp' 'benches/*.cc' | xargs -P2 -n1 clang++-19 $(WARNINGS)
+	git ls-files 'benches/*.cpp' 'benches/*.cc' 'models/*.cpp' 'platforms/*.cpp' | \
+		xargs -P2 -n1 clang++-19 $(WARNINGS) -Imodels/include
+	clang-19 --target=riscv32-unknown-elf -march=rv32imc_zicsr -ffreestanding -Wall -Wextra -Werror \
+		-fsyntax-only -Iplatforms/firmware -DIS_VECTORED=0 $(FIRMWARE_SOURCES)
 
 format:
 	cargo fmt --all
