@@ -74,6 +74,10 @@ impl Support {
         bail!("no folder for Tweto's support files ({}); set XDG_CACHE_HOME", faults.join("; "))
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn embed_pass(&self) -> Result<PathBuf> {
         self.provide("embed.so", |_, file| Ok(fs::write(file, EMBED_PASS)?))
     }

@@ -3,7 +3,8 @@
 //! The word lets `wait` skip its tests of everything that only the SystemC library can change. That
 //! is sound if the word is zero whenever other code has run since it was set. Only specialised code
 //! sets it, and control leaves that code in three ways: by a call, by a switch of threads, which is
-//! a call to assembly, and by returning from a process's entry. An exception starts in a call.
+//! a call to assembly, and by returning from a process's entry. An exception starts in a call, and
+//! goes on from a clean-up, in which a destructor may have waited.
 //!
 //! Left out on purpose: calls that cannot write the kernel's memory, and the plugin's own checks.
 
@@ -22,6 +23,9 @@ pub(crate) fn run(calm: Value, trees: &[Vec<Function>]) {
     for tree in trees.iter().filter(|tree| tree.iter().any(|f| users.contains(f))) {
         exits.extend(tree[0].instructions().into_iter().filter(|i| i.is(Opcode::LLVMRet)));
         exits.extend(tree.iter().flat_map(|f| f.calls()).filter(|&call| leaves(call)));
+        exits.extend(
+            tree.iter().flat_map(|f| f.instructions()).filter(|i| i.is(Opcode::LLVMResume)),
+        );
     }
     exits.into_iter().for_each(|exit| Builder::before(exit).store(Type::int(64).zero(), calm));
 }

@@ -51,7 +51,7 @@ pub struct Workshop {
 impl Workshop {
     /// Beside the wrapper's support files, which are private to the user and to this build of Tweto.
     pub fn folder(&self) -> Result<&Path> {
-        let open = || anyhow::Ok(Support::open()?.embed_pass()?.with_file_name("platforms"));
+        let open = || anyhow::Ok(Support::open()?.folder().join("platforms"));
         let folder = self.folder.get_or_init(|| open().map_err(|error| format!("{error:#}")));
         folder.as_deref().map_err(|cause| anyhow!("{cause}"))
     }
