@@ -27,7 +27,8 @@ bool Console::claim_terminal() {
     if (!saved_mode && tcgetattr(STDIN_FILENO, &mode) == 0) {
         saved_mode = mode;
         mode.c_lflag &= ~(ICANON | ECHO);
-        mode.c_cc[VMIN] = 1;
+        // Ctrl-C discards input that `poll` has already seen, so a read must not wait.
+        mode.c_cc[VMIN] = 0;
         mode.c_cc[VTIME] = 0;
         tcsetattr(STDIN_FILENO, TCSANOW, &mode);
     }
@@ -42,7 +43,8 @@ std::optional<unsigned char> Console::read(int milliseconds) {
     unsigned char byte;
     ssize_t count = ::read(STDIN_FILENO, &byte, 1);
     if (count == 1) return byte;
-    has_input = count < 0 && (errno == EINTR || errno == EAGAIN);
+    has_input =
+        count < 0 ? errno == EINTR || errno == EAGAIN : saved_mode && !(input.revents & POLLHUP);
     return std::nullopt;
 }
 

@@ -42,6 +42,7 @@ fn each_model_passes_its_test_and_is_in_the_catalogue() -> Result<()> {
         for model in &models {
             succeed(&program.arg(model["name"].as_str().unwrap_or_default()))?;
         }
+        succeed(&program.arg("console"))?;
         catalogue = Value::Mapping([("models".into(), models.into())].into_iter().collect());
         let header =
             "# What the models register. tests/tests/platforms/models.rs writes this file.";
