@@ -45,7 +45,8 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) {
 fn build_embed(out: &Path) {
     let (source, library) = (Path::new("embed/embed.cpp"), out.join("embed.so"));
     let modified = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
-    if modified(&library) > modified(source) {
+    let mut sources = Path::new("embed").read_dir().into_iter().flatten().flatten();
+    if sources.all(|source| modified(&library) > modified(&source.path())) {
         return;
     }
     let headers = Command::new("llvm-config-19").arg("--includedir").output();

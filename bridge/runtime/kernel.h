@@ -88,6 +88,10 @@ public:
     virtual Object describe(Address) const { std::abort(); }
     virtual Field field(std::size_t) const { std::abort(); }
 
+    // The 64-bit counts of ticks and of delta cycles, in that order.
+    virtual Address counter(std::size_t) const { std::abort(); }
+    virtual double tick_seconds() const { std::abort(); }
+
     virtual Entry entry(Address) const { std::abort(); }
     // The part of the process's host that is constant while the process lives, if any.
     virtual Extent bound_call(Address) const { std::abort(); }

@@ -118,6 +118,15 @@ struct KnownKernel final : Kernel {
 
     Field field(std::size_t index) const override { return socket_field(index); }
 
+    Address counter(std::size_t index) const override {
+        return index == 0 ? address_of(&context().m_curr_time)
+                          : address_of(&context().m_delta_count);
+    }
+
+    double tick_seconds() const override {
+        return frozen.resolution / (SC_VERSION_MAJOR == 2 ? 1e15 : 1e24);
+    }
+
     Entry entry(Address address) const override {
         sc_process_b* process = process_at(address);
         Entry entry{address_of(process->m_semantics_host_p), 0, 0};

@@ -24,6 +24,8 @@ mod bridge {
         fn child(self: &Kernel, parent: u64, index: usize) -> u64;
         fn describe(self: &Kernel, object: u64) -> Object;
         fn field(self: &Kernel, index: usize) -> Field;
+        fn counter(self: &Kernel, index: usize) -> u64;
+        fn tick_seconds(self: &Kernel) -> f64;
         fn entry(self: &Kernel, process: u64) -> Entry;
         fn bound_call(self: &Kernel, process: u64) -> Extent;
         fn set_entry(self: &Kernel, process: u64, function: u64);

@@ -30,6 +30,14 @@ pub struct Elaboration<'k> {
     pub stock_scheduler: Option<String>,
 }
 
+/// Where the kernel counts how far the simulation has come. Each count has 64 bits.
+#[derive(Clone, Copy)]
+pub struct Counters {
+    pub ticks: Address,
+    pub deltas: Address,
+    pub tick_seconds: f64,
+}
+
 impl<'k> Elaboration<'k> {
     /// Fails, with the reason, on a kernel that Tweto must leave alone.
     pub fn enumerate(kernel: &'k Kernel, memory: &dyn Memory) -> Result<Self, String> {
@@ -97,6 +105,11 @@ impl<'k> Elaboration<'k> {
             scheduler,
         };
         Ok(Elaboration { kernel, handles, design, census, stock_scheduler })
+    }
+
+    pub fn counters(&self) -> Counters {
+        let [ticks, deltas] = [0, 1].map(|index| Address(self.kernel.counter(index)));
+        Counters { ticks, deltas, tick_seconds: self.kernel.tick_seconds() }
     }
 
     /// Makes process `index` call `entry`, and gives it more stack if it has one of its own.

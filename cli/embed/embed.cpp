@@ -5,8 +5,8 @@
 // passes from changing a signature or dropping a variable that the bitcode relies on.
 // `plugin/src/images.rs` reads the note, and `Unit` in `protocol/src/snapshot.rs` describes the
 // rest.
+#include "lines.h"
 #include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
@@ -102,7 +102,7 @@ std::unique_ptr<Module> copy_code(Module& module, DenseMap<const Value*, GlobalV
         return function && has_address(*function) && !function->hasAvailableExternallyLinkage();
     });
     for (GlobalValue& value : module.global_values()) originals[copies[&value]] = &value;
-    StripDebugInfo(*copy);
+    reduce_debug_information(*copy);
     copy->setModuleInlineAsm("");
     for (GlobalValue& value : make_early_inc_range(copy->global_values())) {
         value.removeDeadConstantUsers();

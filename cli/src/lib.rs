@@ -3,7 +3,7 @@
 mod arguments;
 pub mod cache;
 pub mod platform;
+pub mod report;
 pub mod run;
-mod summary;
 mod support;
 pub mod wrapper;

@@ -1,6 +1,6 @@
 //! `tweto run`.
 
-use crate::{platform, summary};
+use crate::platform;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::ffi::OsString;
@@ -9,6 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicI32, Ordering};
+use tweto_explain::summary;
 use tweto_protocol::report::Report;
 
 #[derive(clap::Args)]

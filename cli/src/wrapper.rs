@@ -22,6 +22,9 @@ const HOOK_OPTIONS: [&str; 4] = [
 /// has the class's other vtables. lld links such a program.
 const DISCARDED_VTABLE: &str = "_ZTCN7sc_core";
 
+/// Makes clang note source lines in its IR even without `-g`. The object gets none of them.
+const TRACK_LINES: [&str; 4] = ["-Xclang", "-opt-record-format", "-Xclang", "yaml"];
+
 pub fn main(name: &str, clang: &str) -> ExitCode {
     let Err(error) = become_clang(name, clang, std::env::args_os().skip(1).collect());
     eprintln!("{name}: {error:#}");
@@ -49,7 +52,8 @@ fn become_clang(name: &str, clang: &str, mut arguments: Vec<OsString>) -> Result
         let mut plugin = OsString::from("-fpass-plugin=");
         plugin.push(support.embed_pass()?);
         let quiet = ["--start-no-unused-arguments", "--end-no-unused-arguments"];
-        arguments.splice(0..0, [quiet[0].into(), plugin, quiet[1].into()]);
+        let added = [quiet[0].into(), plugin].into_iter().chain(TRACK_LINES.map(OsString::from));
+        arguments.splice(0..0, added.chain([quiet[1].into()]));
     }
     let missing = || format!("cannot run {clang}; install Debian's clang-19");
     if may_need_lld {

@@ -4,6 +4,7 @@
 mod binding;
 mod child;
 mod entries;
+mod exclusions;
 mod heap;
 mod history;
 mod images;
@@ -86,7 +87,8 @@ fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Resu
         design: elaboration.design.clone(),
     };
     match supply::obtain(settings, &snapshot, &memory, report)? {
-        Some(supplied) => {
+        Some(mut supplied) => {
+            settings.exclusions.apply(&snapshot.design.processes, &mut supplied.entry.manifest);
             let manifest = install(supplied, &elaboration, &snapshot, &memory)?;
             report.scheduler.optimized = elaboration.stock_scheduler.is_none();
             report::record(report, manifest);

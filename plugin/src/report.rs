@@ -2,12 +2,13 @@
 
 use crate::history::History;
 use crate::{complain, settings, watch};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
-use tweto_bridge::Elaboration;
+use tweto_bridge::{Counters, Elaboration};
 use tweto_protocol::manifest::{Manifest, Outcome};
-use tweto_protocol::report::{Process, Report, SiteOutcome, Tally, Watch};
+use tweto_protocol::report::{End, Process, Report, SiteOutcome, Tally, Watch};
 
 struct Published {
     report: Report,
@@ -19,8 +20,10 @@ struct Published {
 }
 
 static PUBLISHED: Mutex<Option<Published>> = Mutex::new(None);
+static COUNTERS: OnceLock<Counters> = OnceLock::new();
 
 pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
+    COUNTERS.get_or_init(|| elaboration.counters());
     report.design = elaboration.census;
     report.scheduler.reason = elaboration.stock_scheduler.clone();
     report.processes.total = elaboration.design.processes.len();
@@ -85,11 +88,23 @@ extern "C" fn update() {
     report.run_seconds = Some(seconds);
     watch::update(&mut report.watch);
     if let Some(path) = path {
+        report.end = end();
         write(&report, &path);
     }
     if let Some(history) = history {
         history.add(report.compile_seconds, seconds, report.processes.optimized > 0);
     }
+}
+
+/// The model may have freed the kernel by now, and reading through a file cannot fault.
+fn end() -> Option<End> {
+    let Counters { ticks, deltas, tick_seconds } = *COUNTERS.get()?;
+    let memory = std::fs::File::open("/proc/self/mem").ok()?;
+    let [ticks, deltas] = [ticks, deltas].map(|address| {
+        let mut bytes = [0; 8];
+        memory.read_exact_at(&mut bytes, address.0).ok().map(|()| u64::from_le_bytes(bytes))
+    });
+    Some(End { ticks: ticks?, tick_seconds, delta_count: deltas? })
 }
 
 fn write(report: &Report, path: &Path) -> bool {

@@ -1,7 +1,9 @@
 //! The environment variables that a simulation obeys. An empty one counts as unset.
 
-use anyhow::{Result, anyhow, bail};
-use std::ffi::OsString;
+use crate::exclusions::Exclusions;
+use anyhow::{Context, Result, anyhow, bail};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tweto_cache::Store;
@@ -20,6 +22,7 @@ pub(crate) struct Settings {
     pub optimizer: PathBuf,
     pub time_limit: Duration,
     pub emit_ir: Option<PathBuf>,
+    pub exclusions: Exclusions,
     pub cache: Option<Store>,
 }
 
@@ -51,8 +54,18 @@ impl Settings {
         };
         let emit_ir = variable("TWETO_EMIT_IR").map(PathBuf::from);
         let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
-        Ok(Settings { mode, optimizer, time_limit, emit_ir, cache })
+        Ok(Settings { mode, optimizer, time_limit, emit_ir, exclusions: exclusions()?, cache })
     }
+}
+
+fn exclusions() -> Result<Exclusions> {
+    let list = variable("TWETO_EXCLUDE").unwrap_or_default();
+    let Some(file) = list.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes) else {
+        return Ok(Exclusions::new(&list.to_string_lossy()));
+    };
+    let list =
+        std::fs::read(file).with_context(|| format!("TWETO_EXCLUDE: cannot read {file:?}"))?;
+    Ok(Exclusions::new(&String::from_utf8_lossy(&list)))
 }
 
 fn seconds(text: &str) -> Option<Duration> {

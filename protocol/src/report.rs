@@ -15,6 +15,9 @@ pub struct Report {
     /// From the start of simulation to a normal exit; absent until then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_seconds: Option<f64>,
+    /// Where the simulation stood at a normal exit; absent until then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<End>,
     pub processes: Tally,
     pub call_sites: Tally,
     pub scheduler: Scheduler,
@@ -36,6 +39,13 @@ pub enum Cache {
     /// Nothing was looked up or compiled.
     #[default]
     Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct End {
+    pub ticks: u64,
+    pub tick_seconds: f64,
+    pub delta_count: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

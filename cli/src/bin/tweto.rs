@@ -7,6 +7,8 @@ use std::process::ExitCode;
 enum Command {
     /// Run a platform or a program, pass its exit status on, and print the pass report to stderr
     Run(tweto::run::Options),
+    /// Explain a saved pass report, as text or as a web page
+    Report(tweto::report::Options),
     #[command(flatten)]
     Platform(tweto::platform::Action),
     /// Inspect or clear the cache of compiled code
@@ -24,6 +26,7 @@ extern "C" fn sc_main() -> std::ffi::c_int {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(options) => tweto::run::run(options),
+        Command::Report(options) => tweto::report::run(options),
         Command::Platform(action) => tweto::platform::perform(action),
         Command::Cache(action) => tweto::cache::run(&action),
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use tweto_protocol::report::{Cache, Report, SiteOutcome};
 
-pub(crate) fn render(report: &Report) -> String {
+pub fn render(report: &Report) -> String {
     let count = |outcome| report.site_list.iter().filter(|site| site.outcome == outcome).count();
     let (processes, sites) = (report.processes, report.call_sites);
     let mut lines = vec!["Tweto pass report".to_owned()];

@@ -1,0 +1,3 @@
+//! Presents a pass report to people.
+
+pub mod summary;
