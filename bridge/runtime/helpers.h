@@ -13,8 +13,8 @@ Helper library_helper(std::size_t index) {
     using Get = Extension* (Payload::*)(unsigned) const;
     using Set = Extension* (Payload::*)(unsigned, Extension*);
     using Clear = void (Payload::*)(unsigned);
-    using Step = Node* (*)(Node*);
-    using ConstStep = const Node* (*)(const Node*);
+    using Step = TreeNode* (*)(TreeNode*);
+    using ConstStep = const TreeNode* (*)(const TreeNode*);
     const Get get = &Payload::get_extension;
     const Set set = &Payload::set_extension;
     const Clear clear = &Payload::clear_extension;

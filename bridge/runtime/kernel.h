@@ -88,7 +88,7 @@ public:
     virtual Object describe(Address) const { std::abort(); }
     virtual Field field(std::size_t) const { std::abort(); }
 
-    // The 64-bit counts of ticks and of delta cycles, in that order.
+    // The 64-bit counts of ticks, of delta cycles and of methods run by plans, in that order.
     virtual Address counter(std::size_t) const { std::abort(); }
     virtual double tick_seconds() const { std::abort(); }
 
@@ -109,9 +109,11 @@ public:
     virtual const char* scheduler_mismatch() const { std::abort(); }
     // The two names of the variable in `scheduler/calm.h`.
     virtual Address calm(std::size_t) const { std::abort(); }
-    // The loops that run methods and update channels, in that order.
+    // The loops that run methods, update channels and run the agenda, in that order.
     virtual Address phase(std::size_t) const { std::abort(); }
     virtual void set_phase(std::size_t, Address) const { std::abort(); }
+    // What to call before other code runs, then the functions that need no such call.
+    virtual Address fanout_function(std::size_t) const { std::abort(); }
     virtual void adopt_scheduler() const { std::abort(); }
 
 protected:

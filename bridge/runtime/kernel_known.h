@@ -119,8 +119,10 @@ struct KnownKernel final : Kernel {
     Field field(std::size_t index) const override { return socket_field(index); }
 
     Address counter(std::size_t index) const override {
-        return index == 0 ? address_of(&context().m_curr_time)
-                          : address_of(&context().m_delta_count);
+        const Address counters[] = {address_of(&context().m_curr_time),
+                                    address_of(&context().m_delta_count),
+                                    address_of(&fanout.served)};
+        return item(counters, index);
     }
 
     double tick_seconds() const override {
@@ -150,7 +152,9 @@ struct KnownKernel final : Kernel {
 
     // The host and the adjustment stay, so `function` receives what the old entry would have.
     void set_entry(Address address, Address function) const override {
-        std::memcpy(&process_at(address)->m_semantics_method_p, &function, sizeof function);
+        sc_process_b* process = process_at(address);
+        std::memcpy(&process->m_semantics_method_p, &function, sizeof function);
+        if (process->m_process_kind == SC_METHOD_PROC_) note_entry(process, function);
     }
 
     void grow_stack(Address address, std::size_t bytes) const override {
@@ -185,12 +189,24 @@ struct KnownKernel final : Kernel {
     }
 
     Address phase(std::size_t index) const override {
-        return index == 0 ? address_of(phases.methods) : address_of(phases.updates);
+        const Address loops[] = {address_of(phases.methods), address_of(phases.updates),
+                                 address_of(phases.agenda)};
+        return item(loops, index);
     }
 
     void set_phase(std::size_t index, Address function) const override {
         if (index == 0) phases.methods = reinterpret_cast<decltype(phases.methods)>(function);
         if (index == 1) phases.updates = reinterpret_cast<decltype(phases.updates)>(function);
+        if (index == 2) {
+            phases.agenda = reinterpret_cast<decltype(phases.agenda)>(function);
+            fanout.rest = 1;
+        }
+    }
+
+    Address fanout_function(std::size_t index) const override {
+        const Address functions[] = {address_of(&before_other_code), address_of(&close_fanout),
+                                     address_of(&sleep), address_of(&notify_now)};
+        return item(functions, index);
     }
 
     void adopt_scheduler() const override { new Fibers(&context()); }

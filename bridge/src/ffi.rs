@@ -39,6 +39,7 @@ mod bridge {
         fn calm(self: &Kernel, index: usize) -> u64;
         fn phase(self: &Kernel, index: usize) -> u64;
         fn set_phase(self: &Kernel, index: usize, function: u64);
+        fn fanout_function(self: &Kernel, index: usize) -> u64;
         fn adopt_scheduler(self: &Kernel);
     }
 }

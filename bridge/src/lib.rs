@@ -10,7 +10,7 @@ use ffi::Category;
 use std::ffi::{CStr, c_char};
 use tweto_protocol::report::Census;
 use tweto_protocol::snapshot::{
-    Design, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler,
+    Design, Fanout, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler,
 };
 use tweto_protocol::{Address, Span};
 
@@ -35,6 +35,7 @@ pub struct Elaboration<'k> {
 pub struct Counters {
     pub ticks: Address,
     pub deltas: Address,
+    pub planned_runs: Address,
     pub tick_seconds: f64,
 }
 
@@ -93,6 +94,7 @@ impl<'k> Elaboration<'k> {
             run_methods: Address(kernel.phase(Phase::Methods as usize)),
             update_channels: Address(kernel.phase(Phase::Updates as usize)),
             channels,
+            fanout: fanout(kernel),
         });
         let design = Design {
             processes,
@@ -108,8 +110,9 @@ impl<'k> Elaboration<'k> {
     }
 
     pub fn counters(&self) -> Counters {
-        let [ticks, deltas] = [0, 1].map(|index| Address(self.kernel.counter(index)));
-        Counters { ticks, deltas, tick_seconds: self.kernel.tick_seconds() }
+        let [ticks, deltas, planned_runs] =
+            [0, 1, 2].map(|index| Address(self.kernel.counter(index)));
+        Counters { ticks, deltas, planned_runs, tick_seconds: self.kernel.tick_seconds() }
     }
 
     /// Makes process `index` call `entry`, and gives it more stack if it has one of its own.
@@ -131,6 +134,15 @@ impl<'k> Elaboration<'k> {
     pub unsafe fn adopt_scheduler(&self, loops: &[(Phase, Address)]) {
         loops.iter().for_each(|&(phase, code)| self.kernel.set_phase(phase as usize, code.0));
         self.kernel.adopt_scheduler();
+    }
+}
+
+fn fanout(kernel: &Kernel) -> Fanout {
+    let function = |index| Address(kernel.fanout_function(index));
+    Fanout {
+        run_agenda: Address(kernel.phase(Phase::Agenda as usize)),
+        before_other_code: function(0),
+        careful: (1..).map(function).take_while(|address| !address.is_null()).collect(),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Runs the `.ll` files in `optimizer/tests/`. `docs/testing.md` describes their form.
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
-use crate::passes::{Workshop, calm, dispatch, dissolve, expect, fold, peel, proxies, ring, watch};
+use crate::passes::{
+    Workshop, calm, dispatch, dissolve, expect, fanout, fold, peel, proxies, ring, watch,
+};
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
 use crate::world::World;
@@ -9,7 +11,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Instant;
 use tweto_protocol::Spans;
-use tweto_protocol::snapshot::{Image, Memory, Scheduler, Snapshot, Unit};
+use tweto_protocol::snapshot::{Fanout, Image, Memory, Scheduler, Snapshot, Unit};
 use tweto_protocol::{Address, Span};
 
 const EXPECTED: &str = "; ---- expected\n";
@@ -69,7 +71,9 @@ impl Program {
             if symbol.name() == "calm" {
                 let (calm, none) = ([span.start; 2], Address::NULL);
                 let (run_methods, update_channels, channels) = (none, none, vec![]);
-                design.scheduler = Some(Scheduler { calm, run_methods, update_channels, channels });
+                let fanout = Fanout { run_agenda: none, before_other_code: none, careful: vec![] };
+                design.scheduler =
+                    Some(Scheduler { calm, run_methods, update_channels, channels, fanout });
             }
             design.tables.extend(Some(span).filter(|_| section.contains("table")));
         }
@@ -147,6 +151,12 @@ fn outcome(text: &str) -> String {
                 notes.extend(words.map(|&span| format!("watches {}", program.describe(span))));
             }
             "calm" => calm::run(shop.importer.calm.unwrap(), &[vec![function]]),
+            "fanout" => {
+                let named = |name| *program.names.iter().find(|it| it.1 == name).unwrap().0;
+                let (before_other_code, careful) = (named("tell"), vec![named("careful")]);
+                let plans = Fanout { run_agenda: Address::NULL, before_other_code, careful };
+                fanout::run(shop, &plans, &[function]);
+            }
             "peel" => function = peel::run(shop, address, function).unwrap(),
             "proxies" => drop(proxies::run(&world, function)),
             "ring" => ring::run(function),

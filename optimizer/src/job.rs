@@ -39,8 +39,10 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
         log::info!("watched after {:?}", started.elapsed());
         finish_entries(&specialiser, &entries);
         let methods = method_entries(job, &entries);
-        let methods = scheduler.and_then(|it| phases::methods(&mut specialiser, it, &methods));
-        loops.extend(methods.map(|function| (Phase::Methods, function)));
+        if let Some(scheduler) = scheduler {
+            let code = loops.first().map(|it| reachable(&[roots(&entries), vec![it.1]].concat()));
+            loops.extend(phases::methods(&mut specialiser, scheduler, &methods, code.as_deref()));
+        }
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
             None => return finish(job, specialiser, &entries, &loops, watches),

@@ -1,9 +1,9 @@
-//! Specialises the scheduler's two loops over the model: the one that runs a batch of methods, and
+//! Specialises the scheduler's loops over the model: the two that run a batch of methods, and
 //! the one that updates channels. Each keeps its indirect call for whatever it was not told of.
 
 use crate::budget;
 use crate::llvm::{Builder, Function};
-use crate::passes::{LIKELY, inline};
+use crate::passes::{LIKELY, fanout, inline};
 use crate::specialise::{Context, Specialised, Specialiser};
 use crate::templates::warm_calls;
 use crate::values::Set;
@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tweto_protocol::Address;
-use tweto_protocol::snapshot::{Memory, Scheduler};
+use tweto_protocol::snapshot::{Memory, Phase, Scheduler};
 
 pub(crate) fn updates(
     specialiser: &mut Specialiser,
@@ -37,11 +37,28 @@ fn of_commonest_classes(channels: &[Address], memory: &dyn Memory) -> Vec<Addres
     commonest.flat_map(|members| members.into_iter().take(share)).collect()
 }
 
-/// Inlines the short entries that many methods share, each behind a comparison with its address.
-/// `entries` has one for each method.
+/// Specialises the loops that run methods, once all else is finished. `entries` has one for each
+/// method. `code` is every function so far, or nothing if channels are updated by native code,
+/// which would not drop the scheduler's plans.
 pub(crate) fn methods(
     specialiser: &mut Specialiser,
     scheduler: &Scheduler,
+    entries: &[Function],
+    code: Option<&[Function]>,
+) -> Vec<(Phase, Function)> {
+    let mut loops = vec![(Phase::Methods, scheduler.run_methods)];
+    if let Some(code) = code.filter(|_| entries.len() >= budget::PLANNED_METHODS) {
+        fanout::run(&mut specialiser.shop, &scheduler.fanout, code);
+        loops.push((Phase::Agenda, scheduler.fanout.run_agenda));
+    }
+    let specialise = |(phase, address)| Some((phase, method_loop(specialiser, address, entries)?));
+    loops.into_iter().filter_map(specialise).collect()
+}
+
+/// Inlines the short entries that many methods share, each behind a comparison with its address.
+fn method_loop(
+    specialiser: &mut Specialiser,
+    address: Address,
     entries: &[Function],
 ) -> Option<Function> {
     let mut counts: Vec<(Function, usize)> = Vec::new();
@@ -58,7 +75,7 @@ pub(crate) fn methods(
     });
     counts.sort_by_key(|&(_, count)| Reverse(count));
     (!entries.is_empty()).then_some(())?;
-    let context = Context { address: scheduler.run_methods, arguments: vec![] };
+    let context = Context { address, arguments: vec![] };
     let function = specialiser.share_of(true, context).ok()?.function;
     let call = warm_calls(function).into_iter().find(|call| !call.calls_intrinsic(""))?;
     let [pointer, receiver] = call.arguments()[..] else { return None };

@@ -88,7 +88,7 @@ extern "C" fn update() {
     report.run_seconds = Some(seconds);
     watch::update(&mut report.watch);
     if let Some(path) = path {
-        report.end = end();
+        read_counters(&mut report);
         write(&report, &path);
     }
     if let Some(history) = history {
@@ -97,14 +97,16 @@ extern "C" fn update() {
 }
 
 /// The model may have freed the kernel by now, and reading through a file cannot fault.
-fn end() -> Option<End> {
-    let Counters { ticks, deltas, tick_seconds } = *COUNTERS.get()?;
+fn read_counters(report: &mut Report) -> Option<()> {
+    let Counters { ticks, deltas, planned_runs, tick_seconds } = *COUNTERS.get()?;
     let memory = std::fs::File::open("/proc/self/mem").ok()?;
-    let [ticks, deltas] = [ticks, deltas].map(|address| {
+    let [ticks, deltas, planned_runs] = [ticks, deltas, planned_runs].map(|address| {
         let mut bytes = [0; 8];
         memory.read_exact_at(&mut bytes, address.0).ok().map(|()| u64::from_le_bytes(bytes))
     });
-    Some(End { ticks: ticks?, tick_seconds, delta_count: deltas? })
+    report.end = Some(End { ticks: ticks?, tick_seconds, delta_count: deltas? });
+    report.scheduler.planned_runs = planned_runs?;
+    Some(())
 }
 
 fn write(report: &Report, path: &Path) -> bool {

@@ -113,6 +113,18 @@ pub struct Scheduler {
     /// Updates a list of channels, given the first.
     pub update_channels: Address,
     pub channels: Vec<Address>,
+    pub fanout: Fanout,
+}
+
+/// The scheduler's plans of which methods each event wakes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fanout {
+    /// As [`Scheduler::run_methods`]. Plans are made only if this loop is specialised.
+    pub run_agenda: Address,
+    /// If plans are made, specialised code must call this before any native function.
+    pub before_other_code: Address,
+    /// The exceptions, which see to it themselves.
+    pub careful: Vec<Address>,
 }
 
 /// One of the scheduler's loops over the model.
@@ -120,6 +132,7 @@ pub struct Scheduler {
 pub enum Phase {
     Methods,
     Updates,
+    Agenda,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -142,7 +142,7 @@ void check_tree() {
     for (int size = 0; size < 60; ++size) {
         tree.insert(random_bits() % 100);
         for (auto at = tree.begin(); at != tree.end(); ++at) {
-            auto *node = const_cast<Node*>(at._M_node), *next = std::_Rb_tree_increment(node);
+            auto *node = const_cast<TreeNode*>(at._M_node), *next = std::_Rb_tree_increment(node);
             EXPECT(next_node(node) == next && previous_node(next) == node);
         }
     }

@@ -1,6 +1,7 @@
 //! One test for each folder of `equivalence/`. Adding a case takes no Rust.
 //!
-//! In a case named `watched-*`, every process must also pass a check and fail one.
+//! In a case named `watched-*`, every process must also pass a check and fail one. In one named
+//! `planned-*`, plans must wake many methods.
 
 use std::fs;
 use std::process::ExitCode;
@@ -33,6 +34,10 @@ fn check(name: &str) -> Result<()> {
                 outcome.processes().filter(|p| !outcome.watched_a_change(p)).collect();
             let watch = &outcome.report["watch"];
             ensure!(idle.is_empty(), "{idle:?} did not both pass and fail a check: {watch:#}");
+        }
+        if name.starts_with("planned-") {
+            let scheduler = &outcome.report["scheduler"];
+            ensure!(scheduler["planned_runs"].as_u64() > Some(100_000), "few plans: {scheduler}");
         }
         Ok(())
     })

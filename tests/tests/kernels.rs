@@ -3,7 +3,8 @@
 use anyhow::Result;
 use tweto_tests::{Compiler, Kernel, Release, check_equivalence, fixture, with_scratch};
 
-const CASES: [&str; 5] = [
+const CASES: [&str; 6] = [
+    "planned-methods",
     "library-signals",
     "start-without-activity",
     "vcd-trace",

@@ -6,25 +6,28 @@
 namespace tweto {
 namespace {
 
-using Node = std::_Rb_tree_node_base;
+using TreeNode = std::_Rb_tree_node_base;
 
-template <Node* Node::* ahead, Node* Node::* behind> Node* neighbour(Node* node) {
-    if (Node* found = node->*ahead) {
+template <TreeNode* TreeNode::* ahead, TreeNode* TreeNode::* behind>
+TreeNode* neighbour(TreeNode* node) {
+    if (TreeNode* found = node->*ahead) {
         for (; found->*behind; found = found->*behind) {
         }
         return found;
     }
-    Node* above = node->_M_parent;
+    TreeNode* above = node->_M_parent;
     for (; above->*ahead == node; above = above->_M_parent) node = above;
     // Climbing from a root that is also the last node passes through the header.
-    return ahead == &Node::_M_right && node->*ahead == above ? node : above;
+    return ahead == &TreeNode::_M_right && node->*ahead == above ? node : above;
 }
 
-Node* next_node(Node* node) { return neighbour<&Node::_M_right, &Node::_M_left>(node); }
+TreeNode* next_node(TreeNode* node) {
+    return neighbour<&TreeNode::_M_right, &TreeNode::_M_left>(node);
+}
 
-Node* previous_node(Node* node) {
+TreeNode* previous_node(TreeNode* node) {
     bool is_header = node->_M_color == std::_S_red && node->_M_parent->_M_parent == node;
-    return is_header ? node->_M_right : neighbour<&Node::_M_left, &Node::_M_right>(node);
+    return is_header ? node->_M_right : neighbour<&TreeNode::_M_left, &TreeNode::_M_right>(node);
 }
 
 } // namespace

@@ -1,13 +1,14 @@
 // The simulation cycle, in the kernel's order: evaluate, update, notify, and advance time.
 #pragma once
+#include "agenda.h"
 #include "observers.h"
 #include "waits.h"
 
 namespace tweto {
 namespace {
 
-// The two halves of a pointer to a member function. An odd `function` is a place in the vtable.
 [[gnu::noinline, gnu::used]] void call_entry(Address function, void* receiver) {
+    if (!is_specialised(function)) drop_plans();
     if (function % 2)
         function = *reinterpret_cast<Address*>(*static_cast<Address*>(receiver) + function - 1);
     reinterpret_cast<void (*)(void*)>(function)(receiver);
@@ -24,20 +25,14 @@ void run_methods(Process* method) {
         methods.batch = std::exchange(method->m_runnable_p, nullptr);
         context().m_curr_proc_info.process_handle = method;
         context().m_current_writer = checks_writers() ? method : nullptr;
-        struct {
-            Address function;
-            std::ptrdiff_t adjustment;
-        } entry;
-        std::memcpy(&entry, &method->m_semantics_method_p, sizeof entry);
-        // The counts of asynchronous and synchronous resets are neighbours.
-        std::uint64_t active_resets;
-        std::memcpy(&active_resets, &method->m_active_areset_n, sizeof active_resets);
+        Semantics call = semantics_of(method);
         // Only for threads does the kernel read the flag that `semantics` also sets.
-        if (TWETO_RARELY(active_resets | unsigned(method->m_throw_status))) [[clang::noinline]]
-            method->semantics();
-        else
-            call_entry(entry.function,
-                       reinterpret_cast<char*>(method->m_semantics_host_p) + entry.adjustment);
+        if (TWETO_RARELY(is_in_reset(method))) {
+            drop_plans();
+            [[clang::noinline]] method->semantics();
+        } else {
+            call_entry(call.function, call.receiver);
+        }
         method = methods.batch;
     } while (method != end);
 }
@@ -55,6 +50,7 @@ void update_channels(sc_prim_channel* channel) {
 struct Phases {
     void (*methods)(Process*) = run_methods;
     void (*updates)(sc_prim_channel*) = update_channels;
+    void (*agenda)(Node**) = run_agenda;
 } phases;
 
 // Deals with the exception that has just left the current method, which a reset runs again. Returns
@@ -95,6 +91,20 @@ TWETO_INLINE bool run_method_batch(Process* first) {
     return resume_methods(restarts);
 }
 
+// After a hand-over, the rest of the agenda is the kernel's batch.
+TWETO_INLINE bool run_agenda_batch() {
+    bool restarts = false;
+    try {
+        phases.agenda(fanout.agenda);
+        fanout.agenda[0] = nullptr;
+    } catch (...) {
+        if (!absorb_exception(restarts)) return false;
+        return resume_methods(restarts);
+    }
+    Lane& methods = parts.runnable->methods;
+    return methods.batch == methods.end() || run_method_batch(methods.batch);
+}
+
 // Whether the end of a delta cycle needs more than updates and notifications.
 TWETO_INLINE bool needs_care(const sc_simcontext& kernel) {
     auto length = [](const List<void>& list) {
@@ -107,7 +117,8 @@ TWETO_INLINE bool needs_care(const sc_simcontext& kernel) {
 }
 
 TWETO_INLINE void bury_processes() {
-    if (TWETO_RARELY(!context().m_collectable->empty())) context().do_collect_processes();
+    if (TWETO_RARELY(!context().m_collectable->empty()))
+        drop_plans(), context().do_collect_processes();
 }
 
 TWETO_INLINE bool is_abandoned() {
@@ -116,10 +127,13 @@ TWETO_INLINE bool is_abandoned() {
 }
 
 // Methods and threads take turns, a batch at a time, until none is left or the cycle is abandoned.
-TWETO_INLINE void evaluate(Ticks deadline) {
+TWETO_INLINE void evaluate(Ticks deadline, bool has_agenda) {
     context().m_execution_phase = sc_simcontext::phase_evaluate;
     do {
-        if (Process* first = parts.runnable->methods.next_batch()) {
+        if (std::exchange(has_agenda, false)) {
+            if (!run_agenda_batch()) return;
+            leave_processes();
+        } else if (Process* first = parts.runnable->methods.next_batch()) {
             if (!run_method_batch(first)) return;
             leave_processes();
         }
@@ -134,6 +148,7 @@ TWETO_INLINE void evaluate(Ticks deadline) {
 
 // Returns false after sc_stop.
 [[gnu::noinline]] bool finish_update() {
+    drop_plans();
     if (!parts.observers->of_updates.is_empty()) tell_update_observers();
     context().m_execution_phase = sc_simcontext::phase_notify;
     if (context().m_something_to_trace) context().trace_cycle(true);
@@ -146,6 +161,7 @@ TWETO_INLINE void run_updates() {
 }
 
 [[gnu::noinline]] bool update_with_care(std::uint64_t step) {
+    drop_plans();
     if (is_abandoned()) return false;
     bury_processes();
     context().m_change_stamp += step;
@@ -181,10 +197,16 @@ TWETO_INLINE void fire_delta_events() {
 
 // Runs delta cycles until nothing is runnable. Only the first can have an empty evaluation.
 TWETO_INLINE void settle(Ticks deadline, std::uint64_t step) {
-    for (; evaluate(deadline), update(step); step = 1) {
-        if (!delta_events().is_empty()) fire_delta_events();
+    for (bool has_agenda = false; evaluate(deadline, has_agenda), update(step); step = 1) {
+        has_agenda = false;
+        if (!delta_events().is_empty()) {
+            if (may_use_plans() && !context().m_paused)
+                has_agenda = fire_by_plans();
+            else
+                fire_delta_events();
+        }
         context().m_delta_count += step;
-        if (parts.runnable->is_empty() || TWETO_RARELY(context().m_paused)) break;
+        if (!has_agenda && (parts.runnable->is_empty() || TWETO_RARELY(context().m_paused))) break;
     }
     leave_processes();
     bury_processes();
@@ -217,7 +239,8 @@ TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
         if (time > now()) {
             bool is_observed =
                 context().m_something_to_trace || !parts.observers->of_time.is_empty();
-            TWETO_RARELY(is_observed) ? context().do_timestep(time_of(time)) : move_time(time);
+            TWETO_RARELY(is_observed) ? (drop_plans(), context().do_timestep(time_of(time)))
+                                      : move_time(time);
         }
         do {
             first = slots(heap)[1];

@@ -4,6 +4,7 @@
 // changed anything.
 #pragma once
 #include "calm.h"
+#include "fanout.h"
 #include "timeline.h"
 
 namespace tweto {
@@ -88,17 +89,21 @@ template <bool is_immediate> TWETO_ASIDE void wake_rarer_listeners(sc_event& eve
     parts.runnable->threads.last = threads.last;
 }
 
+// The kernel also clears m_timed, which it only reads while a timed notification is pending.
+TWETO_INLINE void mark_fired(sc_event& event, std::uint64_t stamp) {
+    event.m_trigger_stamp = stamp;
+    event.m_notify_type = sc_event::NONE;
+    event.m_delta_event_index = -1;
+}
+
 // Fires events. Methods are woken before threads, and static listeners before dynamic ones.
 // If `is_immediate`, the running process must not be a static listener.
 template <bool is_immediate = false> struct Firing {
     Runnable& runnable = *parts.runnable;
     const std::uint64_t stamp = context().m_change_stamp;
 
-    // The kernel also clears m_timed, which it only reads while a timed notification is pending.
     TWETO_INLINE void operator()(sc_event& event) const {
-        event.m_trigger_stamp = stamp;
-        event.m_notify_type = sc_event::NONE;
-        event.m_delta_event_index = -1;
+        mark_fired(event, stamp);
         Lane methods = runnable.methods;
         wake_static<false>(list<Process>(event.m_methods_static), methods);
         runnable.methods.last = methods.last;
@@ -129,12 +134,13 @@ TWETO_INLINE void post(sc_event& event, Ticks delay) {
 }
 
 [[gnu::noinline]] void notify_now(sc_event* event) {
+    leave_agenda();
     Process* notifier = current();
     bool is_usual = event->m_simc == &context() && context().evaluation_phase() && notifier &&
                     event->m_notify_type == sc_event::NONE;
     for (std::size_t i = 0; is_usual && i < notifier->m_static_events.size(); ++i)
         is_usual = notifier->m_static_events[i] != event;
-    is_usual ? Firing<true>()(*event) : event->notify();
+    is_usual ? Firing<true>()(*event) : (drop_plans(), event->notify());
 }
 
 void notify(sc_event* event) { notify_now(event); }

@@ -3,7 +3,7 @@
 // This replaces the kernel's coroutine package before the first thread is made, so stock code
 // switches through it too. The kernel still allocates, guards and frees the stacks.
 #pragma once
-#include "layout.h"
+#include "fanout.h"
 #include <cstdlib>
 #include <sysc/kernel/sc_cor.h>
 
@@ -114,9 +114,15 @@ struct Fibers final : sc_cor_pkg, Unseen {
         return fiber;
     }
 
-    void yield(sc_cor* next) override { switch_to(static_cast<Fiber*>(next)); }
+    // Stock code has run before this, and runs again after it.
+    void yield(sc_cor* next) override {
+        drop_plans();
+        switch_to(static_cast<Fiber*>(next));
+        drop_plans();
+    }
 
     void abort(sc_cor* next) override {
+        drop_plans();
         Registers discarded;
         running_fiber = static_cast<Fiber*>(next);
         switch_registers(&discarded, &running_fiber->saved);

@@ -33,6 +33,7 @@ TWETO_INLINE Fiber* next_fiber() {
 
 // Delivers a reset, a kill or a throw_it to a thread that has just been resumed.
 [[gnu::cold, gnu::noinline]] void interrupt(Process* thread) {
+    drop_plans();
     if (thread->m_unwinding) return;
     if (thread->m_throw_status == Process::THROW_USER) {
         thread->m_throw_status = thread->m_active_areset_n  ? Process::THROW_ASYNC_RESET
@@ -88,7 +89,7 @@ TWETO_INLINE void move_time(Ticks time) {
 [[gnu::noinline]] Ticks sleep(Ticks delay, sc_simcontext* owner) {
     Process* thread = current();
     if (TWETO_RARELY(!is_running(SC_THREAD_PROC_, owner) || !may_suspend()))
-        return sc_core::wait(time_of(delay), owner), 0;
+        return drop_plans(), sc_core::wait(time_of(delay), owner), 0;
     sc_ppq_base& heap = *parts.timeline;
     Ticks wake = now() + delay, horizon = batch_deadline;
     if (heap.m_heap_size != 0) horizon = std::min(horizon, slots(heap)[1]->time);
@@ -161,6 +162,7 @@ void trigger_on(const sc_event& event, sc_simcontext* owner) {
     List<Process>& listeners = list<Process>(event.m_methods_dynamic);
     if (TWETO_RARELY(!is_unarmed_method(owner) || listeners.is_full()))
         return next_trigger(event, owner);
+    drop_plans();
     Process* method = current();
     *listeners.end++ = method;
     method->m_event_p = &event;

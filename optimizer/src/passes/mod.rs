@@ -5,6 +5,7 @@ pub(crate) mod casts;
 pub(crate) mod dispatch;
 pub(crate) mod dissolve;
 pub(crate) mod expect;
+pub(crate) mod fanout;
 pub(crate) mod fold;
 pub(crate) mod inline;
 pub(crate) mod peel;

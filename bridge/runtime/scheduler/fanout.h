@@ -1,0 +1,185 @@
+// Remembers which methods each event wakes, for as long as only specialised code has run.
+//
+// Waking a method and running it touch five cache lines of the kernel's. A *plan* lists an event's
+// static listeners as small nodes, once they have been checked, and the *agenda* stands in for the
+// batch that they would form.
+//
+// Only the library can change what was checked. So the plans are dropped, and the agenda is handed
+// to the kernel's queue, before any code but Tweto's runs: by the cycle where it calls such code,
+// by the fibers where such code switches threads, and by `optimizer/src/passes/fanout.rs`.
+#pragma once
+#include "layout.h"
+#include <algorithm>
+#include <cstdlib>
+
+namespace tweto {
+namespace {
+
+struct Node {
+    Process* process;
+    void* receiver;
+    Address entry;
+    std::uint64_t round; // The last in which it was put on the agenda.
+};
+
+// A plan is a list of nodes that ends in one of these.
+enum Ending : Address { DONE, WAKE_THREADS, USE_KERNEL, ENDINGS };
+
+// The kernel reads an event's m_timed only while a timed notification is pending, so at other times
+// it holds this.
+struct Tag {
+    std::uint32_t plan;
+    std::uint32_t epoch; // Above the upper half of any pointer.
+};
+
+struct Fanout {
+    bool is_open = false;
+    std::uint32_t epoch = 1u << 31;
+    std::uint64_t round = 0;
+    // Ends in null, and is empty but from the firing of delta events until its methods have run.
+    Node** agenda = nullptr;
+    Address* plans = nullptr;
+    std::uint32_t plans_used = ENDINGS, plans_size = ENDINGS;
+    // In the order of the processes' addresses.
+    Node* nodes = nullptr;
+    std::size_t node_count = 0;
+    // The entries of specialised methods lie in this range, and no other code does.
+    Address first_entry = ~Address{0}, last_entry = 0;
+    // Plans that are dropped before they have paid are made again only after a growing rest.
+    std::uint64_t rest = ~std::uint64_t{0}, patience = 1;
+    std::uint64_t served = 0, served_before = 0;
+};
+[[gnu::used]] Fanout fanout;
+
+constexpr std::uint64_t USES_THAT_PAY = 8, LONGEST_REST = 4096;
+
+TWETO_INLINE bool is_specialised(Address entry) {
+    return fanout.first_entry <= entry && entry <= fanout.last_entry;
+}
+
+// The two halves of a pointer to a member function. An odd `function` is a place in the vtable.
+struct Semantics {
+    Address function;
+    void* receiver;
+};
+
+TWETO_INLINE Semantics semantics_of(const Process* method) {
+    struct {
+        Address function;
+        std::ptrdiff_t adjustment;
+    } entry;
+    std::memcpy(&entry, &method->m_semantics_method_p, sizeof entry);
+    return {entry.function, reinterpret_cast<char*>(method->m_semantics_host_p) + entry.adjustment};
+}
+
+TWETO_INLINE bool is_in_reset(const Process* method) {
+    // The counts of asynchronous and synchronous resets are neighbours.
+    std::uint64_t active_resets;
+    std::memcpy(&active_resets, &method->m_active_areset_n, sizeof active_resets);
+    return active_resets | unsigned(method->m_throw_status);
+}
+
+// The methods that follow the running one on the agenda become the rest of the kernel's batch.
+[[gnu::noinline]] void hand_over_agenda() {
+    Node** at = fanout.agenda;
+    while ((*at++)->process != current()) {
+    }
+    Lane& methods = parts.runnable->methods;
+    Process** link = &methods.batch;
+    for (Node** next = at; *next; ++next) {
+        *link = (*next)->process;
+        link = &(*next)->process->m_runnable_p;
+    }
+    *link = methods.end();
+    *at = fanout.agenda[0] = nullptr;
+}
+
+TWETO_INLINE void leave_agenda() {
+    if (TWETO_RARELY(fanout.is_open && fanout.agenda[0])) hand_over_agenda();
+}
+
+[[gnu::cold, gnu::noinline, clang::preserve_most]] void close_fanout() {
+    leave_agenda();
+    bool has_paid = fanout.served - fanout.served_before >= USES_THAT_PAY * fanout.plans_used;
+    fanout.patience = has_paid ? 1 : std::min(2 * fanout.patience, LONGEST_REST);
+    fanout.rest = ++fanout.epoch == 0 ? ~std::uint64_t{0} : fanout.patience;
+    fanout.served_before = fanout.served;
+    fanout.plans_used = ENDINGS;
+    fanout.is_open = false;
+}
+
+TWETO_INLINE void drop_plans() {
+    if (TWETO_RARELY(fanout.is_open)) close_fanout();
+}
+
+// What the optimiser calls.
+[[gnu::used, clang::preserve_most]] void before_other_code() { drop_plans(); }
+
+// Null unless `method` would simply be queued and called.
+Node* checked_node(Process* method) {
+    Semantics call = semantics_of(method);
+    if (method->m_state != 0 || method->m_trigger_type != Process::STATIC || is_in_reset(method) ||
+        !is_specialised(call.function))
+        return nullptr;
+    Node* node = std::partition_point(fanout.nodes, fanout.nodes + fanout.node_count,
+                                      [&](const Node& other) { return other.process < method; });
+    if (node == fanout.nodes + fanout.node_count || node->process != method) return nullptr;
+    node->receiver = call.receiver;
+    node->entry = call.function;
+    return node;
+}
+
+// Inlined waits join only a list that has room, so one that has never had any stays empty.
+[[gnu::cold, gnu::noinline, clang::preserve_most]] std::uint32_t make_plan(sc_event& event) {
+    bool has_only_methods = event.m_threads_static.empty() &&
+                            event.m_threads_dynamic.capacity() == 0 &&
+                            event.m_methods_dynamic.capacity() == 0;
+    const List<Process>& listeners = list<Process>(event.m_methods_static);
+    std::uint32_t plan = has_only_methods ? DONE : WAKE_THREADS, next = fanout.plans_used;
+    if (!listeners.is_empty()) {
+        // An event that is sometimes timed loses its tag, and is planned again and again.
+        if (listeners.end - listeners.begin >= fanout.plans_size - next)
+            return fanout.plans_used = fanout.plans_size, USE_KERNEL;
+        bool is_usual = true;
+        for (Process** at = listeners.end; is_usual && at != listeners.begin;)
+            is_usual = (fanout.plans[next++] = address_of(checked_node(*--at))) != 0;
+        fanout.plans[next++] = plan;
+        plan = is_usual ? fanout.plans_used : std::uint32_t{USE_KERNEL};
+        fanout.plans_used = next;
+    }
+    Tag tag{plan, fanout.epoch};
+    std::memcpy(&event.m_timed, &tag, sizeof tag);
+    return plan;
+}
+
+// Memory comes from malloc, because a program that replaces operator new must not see it.
+void note_entry(Process* method, Address entry) {
+    std::size_t count = fanout.node_count;
+    if ((count & (count - 1)) == 0) {
+        void* nodes = std::realloc(fanout.nodes, (2 * count + 1) * sizeof(Node));
+        if (!nodes) return;
+        fanout.nodes = static_cast<Node*>(nodes);
+    }
+    fanout.nodes[fanout.node_count++] = {method, nullptr, 0, 0};
+    // Each listener may need an ending of its own, and there is as much again to spare.
+    fanout.plans_size += 4 * method->m_static_events.size();
+    fanout.first_entry = std::min(fanout.first_entry, entry);
+    fanout.last_entry = std::max(fanout.last_entry, entry);
+}
+
+[[gnu::cold, gnu::noinline]] bool open_fanout() {
+    if (!fanout.plans) {
+        std::qsort(fanout.nodes, fanout.node_count, sizeof(Node), [](const void* a, const void* b) {
+            return static_cast<const Node*>(a)->process < static_cast<const Node*>(b)->process ? -1
+                                                                                               : 1;
+        });
+        fanout.agenda = static_cast<Node**>(std::calloc(fanout.node_count + 1, sizeof(Node*)));
+        fanout.plans = static_cast<Address*>(std::calloc(fanout.plans_size, sizeof(Address)));
+        if (!fanout.agenda || !fanout.plans) return false;
+        for (Ending ending : {DONE, WAKE_THREADS, USE_KERNEL}) fanout.plans[ending] = ending;
+    }
+    return fanout.is_open = true;
+}
+
+} // namespace
+} // namespace tweto

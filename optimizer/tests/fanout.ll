@@ -1,0 +1,32 @@
+; The scheduler is told before a native call, an indirect one and one that only reads, but not before
+; an intrinsic, a fence, or a function of its own that needs no telling.
+; passes: fanout
+
+declare void @tell()
+declare void @careful()
+declare void @native()
+declare i64 @reader() memory(read)
+
+define i64 @test(ptr %callback) {
+  call void @native()
+  call void %callback()
+  %value = call i64 @reader()
+  %bits = call i64 @llvm.ctpop.i64(i64 %value)
+  call void asm sideeffect "", "~{memory}"()
+  call void @careful()
+  ret i64 %bits
+}
+
+; ---- expected
+; define internal i64 @result(ptr %0) {
+;   call void @native.1()
+;   call void @native()
+;   call void @native.1()
+;   call void %0()
+;   call void @native.1()
+;   %value = call i64 @reader()
+;   %bits = call i64 @llvm.ctpop.i64(i64 %value)
+;   call void asm sideeffect "", "~{memory}"()
+;   call void @careful()
+;   ret i64 %bits
+; }
