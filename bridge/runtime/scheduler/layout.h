@@ -1,6 +1,6 @@
 // The scheduler's data, most of which the kernel's installed headers do not describe.
 //
-// Tweto's scheduler has no queue of its own. It works on these structures, and leaves them as the
+// Tweto's scheduler works on these structures, and leaves them as the
 // kernel would whenever other code can run, so stock code can take over at any call.
 #pragma once
 #include "../frozen.h"

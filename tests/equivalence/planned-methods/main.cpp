@@ -2,6 +2,7 @@
 // takes for granted, or looks at the queue that the agenda stands in for.
 #include "design.h"
 #include <cstdio>
+#include <cstdlib>
 using namespace sc_core;
 
 struct Cell : sc_module {
@@ -122,10 +123,12 @@ struct Bench : sc_module {
     }
 };
 
-int sc_main(int, char*[]) {
+// The argument, if any, is another seed.
+int sc_main(int argc, char* argv[]) {
     // Resuming a disabled method, and the like, are then defined.
     sc_allow_process_control_corners = true;
     Design design;
+    if (argc > 1) design.dice = std::atoi(argv[1]);
     for (unsigned i = 0; i < CELLS; ++i) new Cell(sc_gen_unique_name("cell"), design, i);
     Bench bench("bench", design);
     add_native_processes(design);

@@ -52,23 +52,41 @@ namespace {
 
 struct Outsider : sc_module {
     Design& design;
+    sc_event timers[2];
+    sc_signal<bool> always{"always", true};
+    sc_vector<sc_event> starts{"start", 16};
+    std::vector<sc_process_handle> kept;
     SC_HAS_PROCESS(Outsider);
 
     Outsider(sc_module_name, Design& design) : design(design) {
         SC_THREAD(loop);
-        SC_THREAD(once);
         SC_METHOD(tick);
-        sensitive << timer;
+        sensitive << timers[0];
+        SC_METHOD(tick_in_reset);
+        sensitive << timers[1];
+        reset_signal_is(always, true);
+        // Threads that start late, and then end or wait.
+        for (std::size_t i = 0; i < starts.size(); ++i) {
+            sc_spawn_options options;
+            options.dont_initialize();
+            options.set_sensitivity(&starts[i]);
+            auto body = [&design, i] {
+                design.cells[i].disable();
+                if (i % 2) sc_core::wait();
+            };
+            kept.push_back(sc_spawn(body, nullptr, &options));
+            starts[i].notify(43'003.0 * (i + 1), SC_NS);
+        }
     }
     void loop() {
         for (;;) wait(17'011, SC_NS), disturb(design);
     }
-    void once() { wait(50'001, SC_NS), disturb(design); }
-    void tick() {
+    void tick() { act(timers[0], 19'013); }
+    void tick_in_reset() { act(timers[1], 23'017); }
+    void act(sc_event& timer, double period) {
         if (sc_time_stamp() != SC_ZERO_TIME) disturb(design);
-        timer.notify(19'013, SC_NS);
+        timer.notify(period, SC_NS);
     }
-    sc_event timer;
 };
 
 } // namespace
