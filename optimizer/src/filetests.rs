@@ -48,6 +48,7 @@ impl Program {
         let address = |symbol: Value| nth(symbols.iter().position(|&s| s == symbol).unwrap());
         let bytes = |words: Vec<u64>| words.into_iter().flat_map(u64::to_le_bytes).collect();
         let mut program = Program::default();
+        let mut read_only = Vec::new();
         let mut definitions = Vec::new();
         for (index, &symbol) in symbols.iter().enumerate() {
             let words = match symbol.as_function() {
@@ -76,13 +77,14 @@ impl Program {
                     Some(Scheduler { calm, run_methods, update_channels, channels, fanout });
             }
             design.tables.extend(Some(span).filter(|_| section.contains("table")));
+            read_only.extend(Some(span).filter(|_| section == "read-only"));
         }
         let code = Span { start: nth(0), end: nth(module.functions().count()) };
         let image = Image {
             path: "test".into(),
             span: code,
             build_id: vec![],
-            read_only: vec![],
+            read_only,
             code: vec![code],
         };
         let bitcode = module.bitcode();
