@@ -13,7 +13,7 @@ struct UnknownKernel final : Kernel {
 #ifdef SC_VERSION_MAJOR
         return "SystemC " TWETO_TEXT(SC_VERSION_MAJOR) "." TWETO_TEXT(
             SC_VERSION_MINOR) "." TWETO_TEXT(SC_VERSION_PATCH) " is untested; Tweto knows 2.3.4 "
-                                                               "and 3.0.1";
+                                                               "and 3.0.0 to 3.0.2";
 #else
         return "usable SystemC headers were not found when this program was linked; set "
                "TWETO_SYSTEMC_INCLUDE and link it again";

@@ -13,7 +13,7 @@
 #endif
 
 #if (SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 && SC_VERSION_PATCH == 4) ||                   \
-    (SC_VERSION_MAJOR == 3 && SC_VERSION_MINOR == 0 && SC_VERSION_PATCH == 1)
+    (SC_VERSION_MAJOR == 3 && SC_VERSION_MINOR == 0 && SC_VERSION_PATCH <= 2)
 #include "kernel_known.h"
 #else
 #include "kernel_unknown.h"

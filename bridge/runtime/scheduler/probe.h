@@ -20,6 +20,8 @@ bool is_async_queue_at(std::size_t offset) {
     auto* imitation = reinterpret_cast<sc_prim_channel_registry*>(registry);
     imitation->m_async_update_list_p =
         reinterpret_cast<sc_prim_channel_registry::async_update_list*>(requests);
+    // The list starts with a mutex, which 3.0.2 locks through its vptr.
+    std::memcpy(requests, static_cast<void*>(parts.channels->m_async_update_list_p), sizeof(void*));
     auto is_pending = [&](Address begin, Address end) {
         const Address words[] = {begin, end};
         std::memcpy(requests + offset, words, sizeof words);
