@@ -1,6 +1,8 @@
 BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
 KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
-TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema $(KERNEL_PACKAGES)
+TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema ccache gdb linux-perf \
+	chromium libclang-rt-19-dev binutils man-db git $(KERNEL_PACKAGES)
+DEB_PACKAGES := dpkg-dev binutils
 LINT_PACKAGES := clang-format-19 shellcheck
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
 
@@ -8,12 +10,17 @@ CXX_SOURCES = $(shell git ls-files '*.c' '*.cpp' '*.cc' '*.h')
 FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
-.PHONY: build demo test test-long conformance lint format bench
+.PHONY: build package demo test test-install test-workloads test-long conformance lint format bench
 
 build:
 	@command -v cargo >/dev/null || { echo "Tweto needs Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }
 	@scripts/install-packages $(BUILD_PACKAGES)
 	cargo build --release --locked
+	@target/release/tweto setup >/dev/null
+
+package: build
+	@scripts/install-packages $(DEB_PACKAGES)
+	scripts/build-package target/release target/package
 
 demo: build
 	target/release/tweto-bench demo
@@ -22,9 +29,19 @@ test: build
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --release --locked --no-fail-fast
 
-# The equivalence cases unoptimised and on the other kernels, and many more random seeds.
+# `cargo install` of the last commit, which builds everything again.
+test-install: build
+	@scripts/install-packages $(TEST_PACKAGES)
+	cargo test --release --locked --test install -- --ignored
+
+# `tweto verify` on each of benches/workloads.
+test-workloads: build
+	cargo test --release --locked --test verify -- --ignored
+
+# Every ignored test, the equivalence cases unoptimised and on the other kernels, and many more seeds.
 test-long: build
 	@scripts/install-packages $(TEST_PACKAGES)
+	cargo test --release --locked --no-fail-fast --tests -- --ignored
 	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
 	TWETO_TEST_SEEDS=6..106 cargo test --release --locked --test random_platforms --test random_networks
 	TWETO_TEST_STREAMS=100 cargo test --release --locked --test platforms random_instruction

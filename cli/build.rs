@@ -16,19 +16,40 @@ const SOURCES: [&str; 7] = [
 ];
 
 fn main() {
+    let missing = missing_packages();
+    if !missing.is_empty() {
+        let packages = missing.join(" ");
+        println!("cargo::error=Tweto needs LLVM 19. On Debian or Ubuntu: apt install {packages}");
+        return;
+    }
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let mut hasher = DefaultHasher::new();
     for source in SOURCES {
         println!("cargo::rerun-if-changed={source}");
         hash_tree(Path::new(source), &mut hasher);
     }
-    let build = format!("{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
+    let sources = format!("{:016x}", hasher.finish());
+    let build = format!("{}-{sources}", env!("CARGO_PKG_VERSION"));
+    println!("cargo::rustc-env=TWETO_SOURCES={sources}");
     println!("cargo::rustc-env=TWETO_BUILD={build}");
     println!("cargo::rerun-if-changed=../models");
+    println!("cargo::rerun-if-changed=../platforms");
     // See `sc_main` in src/bin/tweto.rs.
     println!("cargo::rustc-link-arg-bin=tweto=-Wl,--export-dynamic-symbol=sc_main,-u,sc_main");
     build_embed(&out);
     build_plugin(&out, &build);
+}
+
+fn llvm_headers() -> Option<PathBuf> {
+    let answer = Command::new("llvm-config-19").arg("--includedir").output().ok()?;
+    let folder = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
+    folder.join("llvm/Passes/PassPlugin.h").is_file().then_some(folder)
+}
+
+fn missing_packages() -> Vec<&'static str> {
+    let has_clang = Command::new("clang++-19").arg("--version").output().is_ok();
+    let needs = [("clang-19", has_clang), ("llvm-19-dev", llvm_headers().is_some())];
+    needs.iter().filter(|(_, is_present)| !is_present).map(|(package, _)| *package).collect()
 }
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) {
@@ -49,11 +70,10 @@ fn build_embed(out: &Path) {
     if sources.all(|source| modified(&library) > modified(&source.path())) {
         return;
     }
-    let headers = Command::new("llvm-config-19").arg("--includedir").output();
-    let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
     run(Command::new("clang++-19")
         .args(["-std=c++17", "-O1", "-Wall", "-Wextra", "-Werror", "-fPIC", "-shared", "-s"])
-        .args(["-fno-exceptions", "-DNDEBUG", "-isystem", String::from_utf8_lossy(&headers).trim()])
+        .args(["-fno-exceptions", "-DNDEBUG", "-isystem"])
+        .args(llvm_headers())
         .args([source, Path::new("-o"), &library]));
 }
 

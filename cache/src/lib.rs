@@ -65,6 +65,14 @@ impl Store {
         Shelf::new(self.folder.join(format!("code/{key:0KEY_DIGITS$x}")), key)
     }
 
+    /// Whether a file that this user writes here is read back and believed.
+    pub fn probe(&self) -> io::Result<Result<(), Fault>> {
+        let shelf = self.shelf(std::process::id().into());
+        let result = shelf.write("probe", &[]).map(|()| shelf.read("probe").map(drop));
+        let _ = fs::remove_dir_all(shelf.path(""));
+        result
+    }
+
     pub fn usage(&self) -> Usage {
         let mut usage = Usage::default();
         for (path, status) in self.shelves().iter().flat_map(|shelf| files(shelf)) {

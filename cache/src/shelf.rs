@@ -10,6 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 const ENTRY: &str = "entry";
+const RETIRED: &str = "retired";
 /// One program may be run in this many configurations without compiling again.
 const ENTRIES: usize = 8;
 const LOCK_POLL: Duration = Duration::from_millis(10);
@@ -41,8 +42,17 @@ impl Shelf {
 
     /// The names of the files of compiled code, the last used first.
     pub fn entries(&self) -> Vec<String> {
+        self.names(ENTRY)
+    }
+
+    /// The same for entries that a compile would improve on.
+    pub fn retired(&self) -> Vec<String> {
+        self.names(RETIRED)
+    }
+
+    fn names(&self, extension: &str) -> Vec<String> {
         let mut entries = files(&self.folder);
-        entries.retain(|(path, _)| is_entry(path));
+        entries.retain(|(path, _)| path.extension().is_some_and(|other| other == extension));
         entries.sort_by_key(|(_, status)| std::cmp::Reverse(status.modified().ok()));
         entries.iter().filter_map(|(path, _)| Some(path.file_name()?.to_str()?.into())).collect()
     }
@@ -52,6 +62,13 @@ impl Shelf {
         self.entries().iter().skip(ENTRIES - 1).for_each(|name| self.remove(name));
         let name = format!("{:016x}.{ENTRY}", xxh3_64(content));
         self.write(&name, content).map(|()| name)
+    }
+
+    /// Takes an entry out of use, but keeps it for machines that cannot compile another.
+    pub fn retire(&self, name: &str) {
+        self.retired().iter().skip(ENTRIES - 1).for_each(|name| self.remove(name));
+        // In a read-only cache it stays in use.
+        let _ = fs::rename(self.path(name), self.path(name).with_extension(RETIRED));
     }
 
     pub fn read(&self, name: &str) -> Result<Vec<u8>, Fault> {

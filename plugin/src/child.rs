@@ -2,16 +2,31 @@
 
 use crate::settings::Settings;
 use anyhow::{Context, Result, anyhow, bail};
+use std::fmt;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 use tweto_protocol::manifest::Manifest;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::wire::{Job, MAX_FRAME, Message, Wire};
+
+/// The loader's exit status when a library, such as LLVM, is missing.
+const CANNOT_LOAD: i32 = 127;
+
+/// This machine lacks the optimiser, or what it needs to start.
+#[derive(Debug)]
+pub(crate) struct Absent(PathBuf);
+
+impl fmt::Display for Absent {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "cannot start the optimiser {}", self.0.display())
+    }
+}
 
 /// Returns the manifest and the shared object, which is empty if nothing was specialised.
 pub(crate) fn optimise(
@@ -34,7 +49,7 @@ pub(crate) fn optimise(
         .env_remove("LD_PRELOAD")
         .process_group(0)
         .spawn()
-        .with_context(|| format!("cannot start the optimiser {}", settings.optimizer.display()))?;
+        .with_context(|| Absent(settings.optimizer.clone()))?;
     signal.child = child.id() as libc::pid_t;
 
     let wire = Wire::new(ours, Instant::now().checked_add(settings.time_limit));
@@ -49,6 +64,10 @@ pub(crate) fn optimise(
             "the optimiser passed its time limit of {} s (TWETO_TIME_LIMIT)",
             settings.time_limit.as_secs_f64()
         ),
+        Err(_) if status.as_ref().is_ok_and(|status| status.code() == Some(CANNOT_LOAD)) => {
+            let cause = anyhow!("it cannot be loaded{}", first_line(&mut errors));
+            Err(cause.context(Absent(settings.optimizer.clone())))
+        }
         Err(error) => {
             let cause = status.map_or(error.to_string(), |status| status.to_string());
             bail!("the optimiser crashed ({cause}){}", first_line(&mut errors))

@@ -74,11 +74,23 @@ pub(crate) fn search(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) ->
     search
 }
 
+/// An entry that is right for this run, although some of its checks of watched words will fail.
+pub(crate) fn stand_in(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) -> Option<Entry> {
+    let names = shelf.entries().into_iter().chain(shelf.retired());
+    let entries = names.filter_map(|name| Entry::decode(shelf.read(&name).ok()?));
+    let rate = |entry: Entry| {
+        let bound = Bound::new(&entry.manifest.layout, snapshot, memory);
+        let differing = bound.is_valid(snapshot).then(|| bound.differing_words().len())?;
+        Some((differing, entry))
+    };
+    entries.filter_map(rate).min_by_key(|(differing, _)| *differing).map(|(_, entry)| entry)
+}
+
 /// Retires an entry because these of its words changed while it ran.
 pub(crate) fn retire(shelf: &Shelf, name: &str, changed: Vec<Lesson>) {
     let _lock = shelf.lock(lessons::BRIEFLY);
     lessons::add(shelf, changed);
-    shelf.remove(name);
+    shelf.retire(name);
 }
 
 /// Covers Tweto, the CPU, the program's code with its helpers, and the shape of the design.

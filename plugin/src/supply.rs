@@ -64,7 +64,27 @@ pub(crate) fn obtain(
     let started = Instant::now();
     let compiled = child::optimise(settings, &job, memory);
     report.compile_seconds = started.elapsed().as_secs_f64();
-    let (manifest, object) = compiled?;
+    let (manifest, object) = match compiled {
+        Ok(compiled) => compiled,
+        Err(error) => {
+            drop(lock);
+            let shelf = shelf.filter(|_| settings.emit_ir.is_none());
+            let Some(entry) = shelf.and_then(|shelf| entries::stand_in(&shelf, snapshot, memory))
+            else {
+                return Err(error);
+            };
+            let line = format!("{error:#}; using cached code that fits less well");
+            // A farm's machines have no optimiser on purpose.
+            if error.is::<child::Absent>() {
+                log::warn!("{line}");
+                report.compile_seconds = 0.0;
+            } else {
+                report.warnings.push(line);
+            }
+            report.cache = Cache::Hit;
+            return Ok(Some(Supplied { entry, place: None }));
+        }
+    };
     report.compile_peak_bytes = manifest.peak_bytes;
     let entry = Entry { manifest, object };
 

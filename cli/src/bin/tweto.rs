@@ -1,12 +1,15 @@
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::process::ExitCode;
 
 /// Runs SystemC simulations faster. Build them with CXX=tweto-cxx.
 #[derive(Parser)]
-#[command(name = "tweto", version)]
+#[command(name = "tweto", version = tweto::VERSION, after_long_help = include_str!("../../help/tweto.txt"))]
 enum Command {
     /// Run a platform or a program, pass its exit status on, and print the pass report to stderr
     Run(tweto::run::Options),
+    /// Run a platform or a program natively and under Tweto, and compare the results
+    #[command(after_long_help = include_str!("../../help/verify.txt"))]
+    Verify(tweto::verify::Options),
     /// Explain a saved pass report, as text or as a web page
     Report(tweto::report::Options),
     #[command(flatten)]
@@ -14,6 +17,14 @@ enum Command {
     /// Inspect or clear the cache of compiled code
     #[command(subcommand)]
     Cache(tweto::cache::Action),
+    /// Check the compiler, LLVM, SystemC and the cache with a tiny simulation, and say how to mend each
+    Doctor(tweto::doctor::Options),
+    /// Install the CMake package, man pages, completions and example platforms
+    Setup(tweto::setup::Options),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Launch(tweto::launch::Options),
 }
 
 /// The SystemC library refers to this, so a library of models cannot be loaded without it. Only the
@@ -29,6 +40,13 @@ fn main() -> ExitCode {
         Command::Report(options) => tweto::report::run(options),
         Command::Platform(action) => tweto::platform::perform(action),
         Command::Cache(action) => tweto::cache::run(&action),
+        Command::Verify(options) => tweto::verify::run(options),
+        Command::Doctor(options) => tweto::doctor::run(&options),
+        Command::Setup(options) => tweto::setup::run(&options, Command::command()),
+        Command::Completions { shell } => {
+            tweto::setup::print_completions(shell, Command::command())
+        }
+        Command::Launch(options) => tweto::launch::run(options),
     };
     result.unwrap_or_else(|error| {
         eprintln!("tweto: {error:#}");

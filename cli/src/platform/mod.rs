@@ -14,5 +14,8 @@ mod limits;
 mod plan;
 mod quantity;
 
-pub(crate) use commands::run::{Options as RunOptions, is_platform_file, run};
+pub(crate) use build::simulator::{LANGUAGE, pkg_config};
+pub(crate) use build::{Workshop, tie_to_parent};
+pub(crate) use commands::print;
+pub(crate) use commands::run::{Options as RunOptions, Simulation, is_platform_file, run};
 pub use commands::{Action, perform};

@@ -217,7 +217,7 @@ fn user_flags(variable: &str) -> Result<Vec<OsString>> {
     Ok(words.into_iter().map(OsString::from).collect())
 }
 
-fn pkg_config(option: &str) -> Result<Vec<String>> {
+pub fn pkg_config(option: &str) -> Result<Vec<String>> {
     let output = Command::new("pkg-config").args([option, "systemc"]).output();
     let output = output.context("cannot run pkg-config; install it")?;
     ensure!(

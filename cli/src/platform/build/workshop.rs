@@ -16,6 +16,7 @@ use std::sync::{Once, OnceLock};
 use std::time::{Duration, SystemTime};
 use xxhash_rust::xxh3::Xxh3;
 
+const FOLDER: &str = "platforms";
 /// Beyond this many steps, those that were not used in the last `RECENT` are removed.
 const KEPT_STEPS: usize = 400;
 const RECENT: Duration = Duration::from_secs(3600);
@@ -51,9 +52,17 @@ pub struct Workshop {
 impl Workshop {
     /// Beside the wrapper's support files, which are private to the user and to this build of Tweto.
     pub fn folder(&self) -> Result<&Path> {
-        let open = || anyhow::Ok(Support::open()?.folder().join("platforms"));
+        let open = || anyhow::Ok(Support::open()?.folder().join(FOLDER));
         let folder = self.folder.get_or_init(|| open().map_err(|error| format!("{error:#}")));
         folder.as_deref().map_err(|cause| anyhow!("{cause}"))
+    }
+
+    /// The folders of every build of Tweto that this user has run a platform with.
+    pub fn folders_in_use(&self) -> Vec<PathBuf> {
+        let root = self.folder().ok().and_then(|folder| folder.ancestors().nth(2));
+        let entries = root.and_then(|root| root.read_dir().ok()).into_iter().flatten().flatten();
+        let builds = entries.filter(|e| e.file_name().as_encoded_bytes().starts_with(b"support-"));
+        builds.map(|build| build.path().join(FOLDER)).filter(|folder| folder.is_dir()).collect()
     }
 
     pub fn run(&self, step: Step) -> Result<PathBuf> {

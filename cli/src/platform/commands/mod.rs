@@ -178,7 +178,7 @@ fn verdict(file: &Path, Platform { design, images, .. }: &Platform) -> String {
 }
 
 /// A reader that stops early, as `head` does, is no failure.
-fn print(text: &str) -> Result<ExitCode> {
+pub fn print(text: &str) -> Result<ExitCode> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write the output")

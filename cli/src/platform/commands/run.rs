@@ -12,7 +12,10 @@ use std::hash::Hash;
 use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
+
+const PLAN: &str = "plan";
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "platform")]
@@ -41,35 +44,57 @@ pub fn is_platform_file(path: &Path) -> bool {
     extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
 }
 
-pub fn run(file: &Path, options: Options, emit_ir: Option<&Path>) -> Result<ExitCode> {
-    let workshop = &Workshop::default();
-    let input = Input { file: file.into(), set: options.set };
-    let Platform { simulator, mut design, images, .. } =
-        input.load(Simulator::new(workshop, options.cxx), Some(workshop))?;
-    design.time_limit = options.time.or(design.time_limit);
-    let models = design.components.instances.iter().map(|instance| &*instance.model.name);
-    let program = simulator.build(models, Some(file))?;
+/// A platform that has been built.
+pub struct Simulation {
+    program: PathBuf,
+    work: u64,
+    time_limit: Option<u64>,
+    progress_file: Option<PathBuf>,
+    scratch: TempDir,
+}
 
-    let plan = Plan::new(&design, &images, &simulator.libraries);
-    // The program ignores its argument. By it, Tweto tells whether an earlier run did the same work.
-    let mut work = Xxh3::new();
-    plan.as_bytes().hash(&mut work);
-    for load in images.loads.keys() {
-        load.file.metadata().and_then(|data| data.modified()).ok().hash(&mut work);
+impl Simulation {
+    pub fn build(file: &Path, options: Options, shows_progress: bool) -> Result<Simulation> {
+        let workshop = &Workshop::default();
+        let input = Input { file: file.into(), set: options.set };
+        let Platform { simulator, mut design, images, .. } =
+            input.load(Simulator::new(workshop, options.cxx), Some(workshop))?;
+        design.time_limit = options.time.or(design.time_limit);
+        let models = design.components.instances.iter().map(|instance| &*instance.model.name);
+        let program = simulator.build(models, Some(file))?;
+
+        let plan = Plan::new(&design, &images, &simulator.libraries);
+        let mut work = Xxh3::new();
+        plan.as_bytes().hash(&mut work);
+        for load in images.loads.keys() {
+            load.file.metadata().and_then(|data| data.modified()).ok().hash(&mut work);
+        }
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let progress_file = shows_progress.then(|| scratch.path().join("progress"));
+        fs::write(scratch.path().join(PLAN), plan.finish(progress_file.as_deref()))
+            .context("cannot write the plan")?;
+        progress_file.iter().try_for_each(|file| fs::write(file, ""))?;
+        let (work, time_limit) = (work.digest(), design.time_limit);
+        Ok(Simulation { program, work, time_limit, progress_file, scratch })
     }
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let plan_file = scratch.path().join("plan");
-    let progress_file = StatusLine::is_wanted().then(|| scratch.path().join("progress"));
-    fs::write(&plan_file, plan.finish(progress_file.as_deref()))
-        .context("cannot write the plan")?;
-    progress_file.iter().try_for_each(|file| fs::write(file, ""))?;
 
-    let mut command = Command::new(&program);
-    command.arg(format!("{:016x}", work.digest()));
-    command.env("TWETO_PLAN", &plan_file).env("SC_COPYRIGHT_MESSAGE", "DISABLE");
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        // The program ignores its argument. By it, Tweto tells whether an earlier run did the same work.
+        command.arg(format!("{:016x}", self.work));
+        command.env("TWETO_PLAN", self.scratch.path().join(PLAN));
+        command.env("SC_COPYRIGHT_MESSAGE", "DISABLE");
+        command
+    }
+}
+
+pub fn run(file: &Path, options: Options, emit_ir: Option<&Path>) -> Result<ExitCode> {
+    let simulation = Simulation::build(file, options, StatusLine::is_wanted())?;
+    let Simulation { program, time_limit, progress_file, .. } = &simulation;
+    let mut command = simulation.command();
     let ending = {
         let _mode = TerminalMode::save();
-        let _status = progress_file.map(|file| StatusLine::show(file, design.time_limit));
+        let _status = progress_file.clone().map(|file| StatusLine::show(file, *time_limit));
         crate::run::simulate(tie_to_parent(&mut command), emit_ir)?
     };
     Ok(ending.with_context(|| format!("cannot run {}", program.display()))?.announce(file))
