@@ -36,18 +36,17 @@ impl NamedFile {
     }
 
     fn claim(name: &Path, path: PathBuf) -> Result<NamedFile> {
+        let aside = PathBuf::from(OsString::from_iter([path.as_os_str(), ASIDE.as_ref()]));
+        ensure!(
+            !aside.exists(),
+            "{} is your file from before a verify that was killed or still runs: move it back to \
+             {}, or delete it",
+            aside.display(),
+            name.display()
+        );
         let mut original = None;
         if let Ok(status) = path.metadata() {
             ensure!(status.is_file(), "--file {} is not a regular file", name.display());
-            let aside: OsString = [path.as_os_str(), ASIDE.as_ref()].into_iter().collect();
-            let aside = PathBuf::from(aside);
-            ensure!(
-                !aside.exists(),
-                "{} is your file from before a verify that was killed or still runs: move it back \
-                 to {}, or delete it",
-                aside.display(),
-                name.display()
-            );
             fs::rename(&path, &aside)
                 .with_context(|| format!("cannot move {} aside", name.display()))?;
             original = Some(aside);

@@ -1,0 +1,9 @@
+//! `tweto verify`, and the settings by which it narrows a difference.
+
+mod causes;
+mod exclusions;
+mod files;
+mod refusals;
+mod results;
+mod subject;
+mod workloads;
