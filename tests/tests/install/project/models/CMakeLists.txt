@@ -1,0 +1,5 @@
+add_library(models STATIC counter.cpp)
+add_library(adopter::models ALIAS models)
+target_include_directories(models PUBLIC .)
+target_link_libraries(models PUBLIC systemc)
+target_precompile_headers(models PRIVATE step.h)
