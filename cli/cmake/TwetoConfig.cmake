@@ -83,7 +83,7 @@ function(_tweto_apply target)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${Tweto_EXECUTABLE}")
 
   # The link compiles Tweto's runtime, against the SystemC headers that the target uses.
-  set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  set(folders "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,INCLUDE,.>")
   target_link_options("${target}" PRIVATE "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>")
 
   _tweto_variable(family "${target}" CMAKE_CXX_COMPILER_ID)

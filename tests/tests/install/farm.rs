@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use tweto_tests::cached_platform::Workload;
 use tweto_tests::{Outcome, Program, target_folder, tool, with_scratch};
 
-const USUAL: Workload = Workload::USUAL;
+/// Its remap comes after the last transaction.
+const USUAL: Workload = Workload { remap_at_ns: Some(1_000_000), ..Workload::USUAL };
 const REMAPPED: Workload = Workload { remap_at_ns: Some(20_000), ..USUAL };
 
 /// Linked by an installation that is then deleted, so the optimiser that it remembers is gone.
@@ -115,9 +116,9 @@ fn a_job_that_remaps_does_not_take_the_code_from_later_jobs() -> Result<()> {
     with_farm(|farm| {
         farm.fill(USUAL)?;
         let job = farm.job("job", &[])?;
-        for workload in [REMAPPED, USUAL, REMAPPED] {
+        for (workload, remaps) in [(REMAPPED, true), (USUAL, false), (REMAPPED, true)] {
             let failed = expect_fast(&job, workload)?.report["watch"]["failed_checks"] != 0;
-            ensure!(failed == workload.remap_at_ns.is_some(), "{workload:?}");
+            ensure!(failed == remaps, "{workload:?}");
         }
         // What the farm learnt goes into the next compile.
         ensure!(farm.fill(USUAL)?.report["cache"] == "miss");
