@@ -3,11 +3,12 @@ KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
 TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema ccache gdb linux-perf \
 	chromium libclang-rt-19-dev binutils man-db git $(KERNEL_PACKAGES)
 DEB_PACKAGES := dpkg-dev binutils
-LINT_PACKAGES := clang-format-19 shellcheck
+LINT_PACKAGES := clang-format-19 shellcheck cmake-format
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
 
 CXX_SOURCES = $(shell git ls-files '*.c' '*.cpp' '*.cc' '*.h')
 FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c')
+CMAKE_SOURCES = $(shell git ls-files 'cli/*.cmake' 'tests/tests/install/*CMakeLists.txt')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
 .PHONY: build package demo test test-install test-workloads test-long conformance lint format bench
@@ -60,9 +61,10 @@ lint:
 	cargo clippy --release --locked --all-targets -- -D warnings
 	@clang-format-19 --dry-run --Werror $(CXX_SOURCES)
 	shellcheck .ci/run scripts/*
+	cmake-lint --suppress-decorations --line-width 100 --disabled-codes C0103 -- $(CMAKE_SOURCES)
 	clang++-19 $(WARNINGS) -fno-access-control bridge/runtime/runtime.cpp
 	clang++-19 $(WARNINGS) -DTWETO_NO_HEADERS bridge/runtime/runtime.cpp
-	git ls-files 'benches/*.cpp' 'benches/*.cc' 'models/*.cpp' 'platforms/*.cpp' | \
+	git ls-files 'benches/*.cpp' 'benches/*.cc' 'models/*.cpp' 'platforms/*.cpp' 'cli/src/*.cpp' | \
 		xargs -P2 -n1 clang++-19 $(WARNINGS) -Imodels/include
 	clang-19 --target=riscv32-unknown-elf -march=rv32imc_zicsr -ffreestanding -Wall -Wextra -Werror \
 		-fsyntax-only -Iplatforms/firmware -DIS_VECTORED=0 $(FIRMWARE_SOURCES)

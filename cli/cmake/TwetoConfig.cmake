@@ -26,6 +26,7 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
+# Checks each target now, and changes it once the whole project has been read.
 function(tweto_enable)
   if(NOT ARGN)
     message(FATAL_ERROR "tweto_enable: name at least one target")
@@ -57,6 +58,7 @@ function(tweto_enable)
   endforeach()
 endfunction()
 
+# Puts the wrappers in the commands of one target.
 function(_tweto_apply target)
   # A rule's launcher would come first and take `tweto` for the compiler, so it joins the others.
   get_property(rule TARGET "${target}" PROPERTY RULE_LAUNCH_COMPILE)
@@ -83,8 +85,10 @@ function(_tweto_apply target)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${Tweto_EXECUTABLE}")
 
   # The link compiles Tweto's runtime, against the SystemC headers that the target uses.
-  set(folders "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,INCLUDE,.>")
-  target_link_options("${target}" PRIVATE "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>")
+  # "." keeps the list from being empty. A test would use up the inherited folders, which CMake
+  # gives only once in an expression.
+  set(folders ".$<SEMICOLON>$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  target_link_options("${target}" PRIVATE "-I$<JOIN:${folders},$<SEMICOLON>-I>")
 
   _tweto_variable(family "${target}" CMAKE_CXX_COMPILER_ID)
   if(NOT family STREQUAL "Clang")
@@ -111,7 +115,7 @@ function(_tweto_launch target language wrapper)
   if(rest MATCHES "^ *([^- ][^ ]*)")
     set(compiler "${CMAKE_MATCH_1}")
   endif()
-  file(REAL_PATH "${Tweto_EXECUTABLE}" tweto)
+  get_filename_component(tweto "${Tweto_EXECUTABLE}" REALPATH)
   cmake_path(REPLACE_FILENAME tweto "${wrapper}" OUTPUT_VARIABLE wrapper)
   set(launch "${tweto}" launch --replace "${compiler}" --with "${wrapper}" --)
 
