@@ -1,7 +1,7 @@
 //! A file that the program writes. Each run starts with it as the user had it, and so does the user
 //! afterwards.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
@@ -90,13 +90,16 @@ impl Drop for NamedFile {
 fn resolve(name: &Path) -> Result<PathBuf> {
     let mut path = std::path::absolute(name)?;
     for _ in 0..MAX_LINKS {
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        if let Some((folder, file)) = folder.zip(path.file_name()) {
+            path = folder.join(file);
+        }
         match path.read_link() {
+            // Names such as /dev/stdout lead here, and mean another file to the program.
+            _ if path.starts_with("/proc") => break,
             Ok(target) => path.set_file_name(target),
-            Err(_) => break,
+            Err(_) => return Ok(path),
         }
     }
-    let is_special = path.is_symlink() || path.starts_with("/proc") || path.starts_with("/dev/fd");
-    ensure!(!is_special, "--file {} is not a regular file", name.display());
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    Ok(folder.zip(path.file_name()).map_or(path.clone(), |(folder, file)| folder.join(file)))
+    bail!("--file {} is not a regular file", name.display())
 }

@@ -59,3 +59,9 @@ fn the_hosts_clock_fails_at_its_line_and_no_process_is_blamed() -> Result<()> {
 fn a_program_that_reacts_to_tweto_itself_blames_no_process() -> Result<()> {
     check("sh -c './sim; echo $TWETO'", 1, &["even with every process native", "TWETO=off"])
 }
+
+#[test]
+fn a_difference_that_does_not_come_back_blames_no_process() -> Result<()> {
+    let once = "sh -c './sim; [ $TWETO = off ] || [ -e seen ] || echo odd | tee seen'";
+    check(once, 1, &["tweto-1 | odd", "comes and goes"])
+}

@@ -20,6 +20,7 @@ fn a_run_in_which_nothing_was_optimised_is_refused() -> Result<()> {
 
 #[test]
 fn a_run_that_never_ends_is_stopped_at_the_timeout() -> Result<()> {
+    check("--file /dev/stdout ./sim", 2, &["--file /dev/stdout is not a regular file"])?;
     check("--timeout 1 ./sim hang", 2, &["had not ended after 1 s"])
 }
 
