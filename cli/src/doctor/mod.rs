@@ -88,7 +88,9 @@ fn output_of(command: &mut Command) -> Result<String, String> {
     }
     let errors = String::from_utf8_lossy(&output.stderr);
     let signs = ["error", "undefined reference", "cannot "];
-    let line = errors.lines().find(|line| signs.iter().any(|sign| line.contains(sign)));
+    let is_verdict = |line: &&str| line.starts_with("tweto-cxx: ") && !line.contains("warning");
+    let line = errors.lines().find(is_verdict);
+    let line = line.or(errors.lines().find(|line| signs.iter().any(|sign| line.contains(sign))));
     Err(match line.or(errors.lines().find(|line| !line.is_empty())) {
         Some(line) => line.trim().to_owned(),
         None => format!("{name} ended with {}", output.status),

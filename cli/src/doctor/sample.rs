@@ -34,8 +34,8 @@ impl<'s> Sample<'s> {
         compile.args(LANGUAGE).arg("-O1").arg(source).args(flags);
         output_of(compile.arg("-o").arg(self.folder.join("sample"))).map_err(|cause| {
             let is_standard = ["sc_api_version", "-std="].iter().any(|sign| cause.contains(sign));
-            let standard = "give the C++ standard that SystemC was built with, such as \
-                            tweto doctor -- -std=c++20 $(pkg-config --cflags --libs systemc)";
+            let standard = "give the C++ standard that SystemC was built with, as in \
+                            tweto doctor -- -std=c++NN $(pkg-config --cflags --libs systemc)";
             fault(cause, if is_standard { standard } else { &install })
         })?;
         let loader =
