@@ -12,4 +12,4 @@ pub use address::{Address, Span};
 pub use spans::Spans;
 
 /// Changes whenever a plugin and an optimiser of different builds would misunderstand each other.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

@@ -292,7 +292,9 @@ fn size_is_capped_and_the_oldest_entry_goes() -> Result<()> {
 #[test]
 fn info_describes_the_cache_and_clear_empties_it() -> Result<()> {
     with_platform(|program, folder| {
-        let tweto = Program::new(tool("tweto"), folder).env("TWETO_CACHE_SIZE", "3MiB");
+        let tweto = Program::new(tool("tweto"), folder)
+            .env("TWETO_CACHE_SIZE", "3MiB")
+            .env("XDG_CACHE_HOME", folder.join("home"));
         let says = |action: &str, parts: &[&str]| {
             let outcome = tweto.arg("cache").arg(action).run()?;
             let has_parts = parts.iter().all(|part| outcome.stdout.contains(part));
