@@ -3,7 +3,7 @@ use std::process::Command;
 fn main() {
     let headers = Command::new("llvm-config-19").arg("--includedir").output();
     let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
-    let sources = ["shim/analysis.cpp", "shim/edit.cpp", "shim/passes.cpp"];
+    let sources = ["shim/analysis.cpp", "shim/edit.cpp", "shim/lines.cpp", "shim/passes.cpp"];
     cc::Build::new()
         .cpp(true)
         .compiler("clang++-19")

@@ -4,10 +4,12 @@
 
 mod constants;
 mod ffi;
+mod topology;
 
 use constants::Constants;
 use ffi::Category;
 use std::ffi::{CStr, c_char};
+use topology::Member;
 use tweto_protocol::report::Census;
 use tweto_protocol::snapshot::{
     Design, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler,
@@ -15,6 +17,7 @@ use tweto_protocol::snapshot::{
 use tweto_protocol::{Address, Span};
 
 pub use ffi::Kernel;
+pub use topology::Topology;
 
 /// About the size of a signal. The update phase writes a channel's state, and no process does.
 const CHANNEL_STATE: u64 = 224;
@@ -24,6 +27,7 @@ pub struct Elaboration<'k> {
     kernel: &'k Kernel,
     /// The kernel's object for each of `design.processes`.
     handles: Vec<u64>,
+    members: Vec<Member>,
     pub design: Design,
     pub census: Census,
     /// Why the scheduler must stay the kernel's own, if it must.
@@ -49,8 +53,10 @@ impl<'k> Elaboration<'k> {
         let mut channels = Vec::new();
         let mut census = Census::default();
         let (mut handles, mut processes) = (Vec::new(), Vec::new());
-        for handle in hierarchy(kernel) {
-            let object = kernel.describe(handle);
+        let mut members = hierarchy(kernel);
+        for member in &mut members {
+            let (handle, object) = (member.handle, kernel.describe(member.handle));
+            let before = (constants.spans.len(), constants.tables.len());
             let kind = match object.category {
                 Category::Method => Some(ProcessKind::Method),
                 Category::Thread => Some(ProcessKind::Thread),
@@ -69,13 +75,12 @@ impl<'k> Elaboration<'k> {
                 constants.add_if_member(Address(object.whole));
             }
             let count = match object.category {
-                Category::Module => &mut census.modules,
-                Category::Port => &mut census.ports,
-                Category::Export => &mut census.exports,
-                Category::Channel => &mut census.channels,
-                _ => continue,
+                Category::Module => Some(&mut census.modules),
+                Category::Port => Some(&mut census.ports),
+                Category::Export => Some(&mut census.exports),
+                Category::Channel => Some(&mut census.channels),
+                _ => None,
             };
-            *count += 1;
             if matches!(object.category, Category::Channel) {
                 changing.push(Span::new(Address(object.whole), CHANNEL_STATE));
                 channels.push(Address(handle));
@@ -83,7 +88,12 @@ impl<'k> Elaboration<'k> {
             if matches!(object.category, Category::Module) {
                 constants.note_module(Address(object.whole));
             }
-            constants.add_object(Address(object.whole));
+            if let Some(count) = count {
+                *count += 1;
+                constants.add_object(Address(object.whole));
+            }
+            member.constants = before.0..constants.spans.len();
+            member.tables = before.1..constants.tables.len();
         }
         census.bindings = constants.bindings;
         constants.spans.extend(spans(|index| kernel.constant(index)));
@@ -104,7 +114,11 @@ impl<'k> Elaboration<'k> {
             adopt_payload: Address(kernel.adopt_payload()),
             scheduler,
         };
-        Ok(Elaboration { kernel, handles, design, census, stock_scheduler })
+        Ok(Elaboration { kernel, handles, members, design, census, stock_scheduler })
+    }
+
+    pub fn topology(&self, memory: &dyn Memory) -> Topology {
+        topology::survey(self.kernel, memory, &self.design, &self.members)
     }
 
     pub fn counters(&self) -> Counters {
@@ -140,14 +154,18 @@ fn spans(list: impl Fn(usize) -> ffi::Extent) -> Vec<Span> {
 }
 
 /// Every `sc_object`, parents first.
-fn hierarchy(kernel: &Kernel) -> Vec<u64> {
-    let mut objects = vec![0];
+fn hierarchy(kernel: &Kernel) -> Vec<Member> {
+    let children = |handle, parent| {
+        let handles = (0..).map(move |i| kernel.child(handle, i)).take_while(|&child| child != 0);
+        handles.map(move |handle| Member { handle, parent, constants: 0..0, tables: 0..0 })
+    };
+    let mut members: Vec<_> = children(0, None).collect();
     let mut next = 0;
-    while let Some(&parent) = objects.get(next) {
-        objects.extend((0..).map(|i| kernel.child(parent, i)).take_while(|&child| child != 0));
+    while let Some(parent) = members.get(next) {
+        members.extend(children(parent.handle, Some(next)));
         next += 1;
     }
-    objects.split_off(1)
+    members
 }
 
 fn process(kernel: &Kernel, memory: &dyn Memory, handle: u64, kind: ProcessKind) -> Process {

@@ -1,6 +1,6 @@
 //! `tweto run`.
 
-use crate::platform;
+use crate::{platform, report};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::ffi::OsString;
@@ -8,9 +8,11 @@ use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
-use tweto_explain::summary;
+use tweto_explain::{profile, summary};
 use tweto_protocol::report::Report;
+use tweto_protocol::samples;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -27,11 +29,29 @@ struct Flags {
     /// Save each process's LLVM IR, before and after, in this folder
     #[arg(long, value_name = "DIR")]
     emit_ir: Option<PathBuf>,
+    #[command(flatten)]
+    explanation: Explanation,
     #[command(flatten, next_help_heading = "For platforms")]
     platform: platform::RunOptions,
 }
 
+#[derive(clap::Args, Default)]
+struct Explanation {
+    /// Sample the run, and split its time into model, transport, scheduler and code without bitcode
+    #[arg(long)]
+    profile: bool,
+    /// Also write the report as a web page
+    #[arg(long, value_name = "PAGE.html", value_parser = report::page_name)]
+    html: Option<PathBuf>,
+}
+
+/// What the command line asks of the one simulation that this process runs.
+static EXPLANATION: OnceLock<Explanation> = OnceLock::new();
 static CHILD: AtomicI32 = AtomicI32::new(0);
+
+fn explanation() -> &'static Explanation {
+    EXPLANATION.get_or_init(Explanation::default)
+}
 
 pub fn run(options: Options) -> Result<ExitCode> {
     let (program, arguments) = (Path::new(&options.command[0]), &options.command[1..]);
@@ -39,12 +59,16 @@ pub fn run(options: Options) -> Result<ExitCode> {
         // A platform has no arguments of its own, so options may follow it too.
         let (before, after) = (options.flags, Flags::parse_from(arguments));
         let emit_ir = after.emit_ir.or(before.emit_ir);
+        let profile = before.explanation.profile || after.explanation.profile;
+        let html = after.explanation.html.or(before.explanation.html);
+        EXPLANATION.get_or_init(|| Explanation { profile, html });
         return platform::run(program, before.platform.then(after.platform), emit_ir.as_deref());
     }
     ensure!(
         options.flags.platform == platform::RunOptions::default(),
         "--set, --time and --cxx are for platform files, whose names end in .yaml or .yml"
     );
+    EXPLANATION.get_or_init(|| options.flags.explanation);
     // A bare name means the file in this folder, if there is one.
     let path = if program.is_file() { Path::new(".").join(program) } else { program.into() };
     let mut command = Command::new(if program.components().count() == 1 { &path } else { program });
@@ -84,6 +108,8 @@ pub(crate) fn simulate(
     let stale = modified();
 
     command.env("TWETO_REPORT", &report);
+    let samples = explanation().profile.then(|| scratch.path());
+    command.envs(samples.map(|folder| (samples::VARIABLE, folder)));
     if let Some(folder) = emit_ir {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
@@ -95,14 +121,32 @@ pub(crate) fn simulate(
     };
     outlive(child.id());
     let status = child.wait()?;
-    Ok(Ok(Ending { status, report: read_report(&report).filter(|_| modified() != stale) }))
+    let mut written = read_report(&report).filter(|_| modified() != stale);
+    if let (Some(written), Some(folder)) = (&mut written, samples) {
+        let added = profile::add(written, folder).and_then(|()| report::save(written, &report));
+        added.unwrap_or_else(|error| complain(&error.context("cannot add the profile")));
+    }
+    Ok(Ok(Ending { status, report: written }))
+}
+
+/// For a fault that is no reason to lose the simulation's own status.
+fn complain(error: &anyhow::Error) {
+    eprintln!("tweto: {}", tweto_explain::printable(&format!("{error:#}")));
 }
 
 impl Ending {
     /// Prints the pass report, and gives the status to pass on.
     pub fn announce(self, name: &Path) -> ExitCode {
-        if let Some(report) = &self.report {
-            eprint!("{}", summary::render(report));
+        if let Some(mut report) = self.report {
+            if platform::is_platform_file(name) {
+                report.program = name.display().to_string();
+            }
+            eprint!("{}", summary::render(&report));
+            if report::remember(&report) && summary::has_more(&report) {
+                eprintln!("  details     tweto report, or tweto report --html");
+            }
+            let page = explanation().html.iter().try_for_each(|to| report::write_page(&report, to));
+            page.unwrap_or_else(|error| complain(&error));
         }
         if let Some(signal) = self.status.signal() {
             eprintln!("tweto: {} ended by {}", name.display(), self.status);

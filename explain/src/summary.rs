@@ -1,50 +1,118 @@
 //! The pass report as `tweto run` prints it.
 
-use std::collections::BTreeMap;
-use tweto_protocol::report::{Cache, Report, SiteOutcome};
+use crate::findings::{self, Cause};
+use crate::words;
+use std::collections::HashSet;
+use tweto_protocol::report::{Cache, Profile, Report, SiteOutcome};
+
+/// Each list has this many lines at most.
+const LISTED: usize = 4;
 
 pub fn render(report: &Report) -> String {
+    words::lines(&lines(report))
+}
+
+/// Whether the full report has anything to add that the user can act on.
+pub fn has_more(report: &Report) -> bool {
+    let mut calls = report.site_list.iter().chain(&report.native_call_list);
+    report.profile.is_some() || calls.any(|call| call.remedy.is_some())
+}
+
+pub(crate) fn lines(report: &Report) -> Vec<String> {
     let count = |outcome| report.site_list.iter().filter(|site| site.outcome == outcome).count();
-    let (processes, sites) = (report.processes, report.call_sites);
-    let mut lines = vec!["Tweto pass report".to_owned()];
-    lines.push(format!("  processes   {}/{} optimized", processes.optimized, processes.total));
-    lines.extend(reasons("native", report.process_list.iter().map(|p| &p.reason)));
-    lines.push(format!(
+    let (processes, sites, calls) = (report.processes, report.call_sites, findings::calls(report));
+    let mut summary = Summary::default();
+    summary.add("Tweto pass report".into());
+    summary.add(format!("  processes   {}/{} optimized", processes.optimized, processes.total));
+    summary.add_causes("native", findings::causes(&report.process_list, []));
+    summary.add(format!(
         "  call sites  {}/{} optimized ({} direct, {} guarded)",
         sites.optimized,
         sites.total,
         count(SiteOutcome::Direct),
         count(SiteOutcome::Guarded)
     ));
-    lines.extend(reasons("left", report.site_list.iter().map(|site| &site.reason)));
-    lines.push(match &report.scheduler.reason {
-        _ if report.scheduler.optimized => "  scheduler   optimized".to_owned(),
-        Some(reason) => format!("  scheduler   stock: {reason}"),
-        None => "  scheduler   stock".to_owned(),
-    });
+    let (left, others): (Vec<_>, _) = calls.iter().partition(|call| call.site.reason.is_some());
+    summary.add_causes("left", findings::causes(&[], left));
+    summary.add_causes("into native code", findings::causes(&[], others));
+    summary.add(format!("  scheduler   {}", scheduler(report)));
     let watch = &report.watch;
-    lines.push(format!(
-        "  watched     {} words, {} failed checks",
-        watch.words, watch.failed_checks
-    ));
-    lines.extend(watch.list.iter().filter(|watch| watch.failed_checks > 0).map(|watch| {
-        let (count, processes) = (watch.changed_words, watch.processes.join(", "));
-        format!("{count:>15} changed under {} ({processes})", watch.function)
-    }));
-    lines.push(match report.cache {
-        _ if report.skipped.is_some() => "  compile     none (TWETO=eager forces one)".to_owned(),
-        Cache::Hit => "  compile     none (cache hit)".to_owned(),
-        Cache::Miss => format!("  compile     {:.2} s (cache miss)", report.compile_seconds),
-        Cache::Off => "  compile     none".to_owned(),
-    });
-    lines.join("\n") + "\n"
+    summary
+        .add(format!("  watched     {} words, {} failed checks", watch.words, watch.failed_checks));
+    for watch in watch.list.iter().filter(|watch| watch.failed_checks > 0) {
+        let (count, processes) = (watch.changed_words, words::some_of(&watch.processes, LISTED));
+        summary.add(format!("{count:>15} changed under {} ({processes})", watch.function));
+    }
+    summary.add(format!("  compile     {}", compile(report)));
+    report.profile.iter().for_each(|profile| summary.add_profile(profile));
+    summary.lines
 }
 
-/// One line for each distinct reason, the commonest first.
-fn reasons<'r>(verdict: &str, all: impl Iterator<Item = &'r Option<String>>) -> Vec<String> {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    all.flatten().for_each(|reason| *counts.entry(reason).or_default() += 1);
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    counts.iter().map(|(reason, count)| format!("{count:>15} {verdict}: {reason}")).collect()
+pub(crate) fn scheduler(report: &Report) -> String {
+    match &report.scheduler.reason {
+        _ if report.scheduler.optimized => "optimized".into(),
+        Some(reason) => format!("stock: {reason}"),
+        None => "stock".into(),
+    }
+}
+
+pub(crate) fn compile(report: &Report) -> String {
+    match report.cache {
+        _ if report.skipped.is_some() => "none (TWETO=eager forces one)".into(),
+        Cache::Hit => "none (cache hit)".into(),
+        Cache::Miss => format!("{:.2} s (cache miss)", report.compile_seconds),
+        Cache::Off => "none".into(),
+    }
+}
+
+#[derive(Default)]
+struct Summary<'r> {
+    lines: Vec<String>,
+    /// Each is given once.
+    remedies: HashSet<&'r str>,
+}
+
+impl<'r> Summary<'r> {
+    fn add(&mut self, line: String) {
+        self.lines.push(line);
+    }
+
+    fn add_remedy(&mut self, remedy: Option<&'r str>) {
+        if let Some(remedy) = remedy.filter(|&remedy| self.remedies.insert(remedy)) {
+            self.add(format!("{:16}remedy: {remedy}", ""));
+        }
+    }
+
+    fn add_causes(&mut self, verdict: &str, causes: Vec<Cause<'r>>) {
+        for cause in causes.iter().take(LISTED) {
+            let count = cause.processes.len() + cause.calls.len();
+            self.add(format!("{count:>15} {verdict}: {}", cause.reason));
+            let places = cause.places();
+            if cause.remedy.is_some() && !places.is_empty() {
+                self.add(format!("{:16}at {}", "", words::some_of(&places, 2)));
+            }
+            self.add_remedy(cause.remedy);
+        }
+        let rest = causes.iter().skip(LISTED).map(|it| it.processes.len() + it.calls.len());
+        if let count @ 1.. = rest.sum::<usize>() {
+            self.add(format!("{count:>15} {verdict} for other reasons"));
+        }
+    }
+
+    fn add_profile(&mut self, profile: &'r Profile) {
+        self.add(format!("  profile     {}", words::extent(profile)));
+        for (part, samples) in words::parts(profile).into_iter().filter(|_| profile.samples > 0) {
+            self.add(format!(
+                "{:>16} {}",
+                words::percent(samples, profile),
+                words::part_name(part)
+            ));
+        }
+        let worth_a_line = |samples| words::share(samples, profile) >= 1.0;
+        for library in profile.libraries.iter().filter(|it| worth_a_line(it.samples)).take(LISTED) {
+            let share = words::percent(library.samples, profile);
+            self.add(format!("{share:>20} in {}", library.name));
+            self.add_remedy(library.remedy.as_deref());
+        }
+    }
 }

@@ -66,7 +66,9 @@ void tweto_copy_body(LLVMValueRef to, LLVMValueRef from, const LLVMValueRef* pai
     for (unsigned i = 0; i < source->arg_size(); ++i) map[source->getArg(i)] = target->getArg(i);
     SmallVector<ReturnInst*> returns;
     CloneFunctionInto(target, source, map, CloneFunctionChangeType::GlobalChanges, returns);
+    DISubprogram* lines = target->getSubprogram();
     target->clearMetadata();
+    target->setSubprogram(lines);
     target->setSection("");
     target->setLinkage(GlobalValue::InternalLinkage);
 }

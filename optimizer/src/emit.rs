@@ -119,6 +119,7 @@ fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
         "-shared",
         "-Bsymbolic",
         "--eh-frame-hdr",
+        "--build-id=sha1",
         "-z",
         "now",
         "-z",

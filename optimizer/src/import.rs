@@ -8,9 +8,12 @@ use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
 use crate::passes::watch;
 use crate::portable;
 use crate::reason::Reason;
+use crate::symbols::Symbols;
 use crate::units::{Source, Units};
 use crate::world::{Word, World};
 use std::collections::{HashMap, HashSet};
+use tweto_protocol::origin::{HELPERS_FILE, SCHEDULER_FILE, UNKNOWN_FILE};
+use tweto_protocol::snapshot::Role;
 use tweto_protocol::{Address, Span};
 
 /// The value of the `memory` attribute for a function that touches none.
@@ -21,10 +24,13 @@ pub(crate) struct Importer<'w> {
     world: &'w World<'w>,
     machine: &'w Machine,
     pub units: Units<'w>,
+    pub symbols: Symbols,
     natives: HashMap<(Address, Type), Function>,
     /// Exception tables need a symbol for each type, and nothing loads through these.
     exception_types: HashMap<Address, Value>,
     addresses: HashMap<Value, Address>,
+    /// The functions that find thread-locals, which have no bitcode and are not the user's.
+    pub locators: HashSet<Address>,
     /// The one variable of which specialised code has its own copy: see `passes/calm.rs`.
     pub calm: Option<Value>,
 }
@@ -36,9 +42,11 @@ impl<'w> Importer<'w> {
             world,
             machine,
             units: Units::new(world),
+            symbols: Symbols::default(),
             natives,
             exception_types,
             addresses,
+            locators: HashSet::new(),
             calm: None,
         }
     }
@@ -72,6 +80,7 @@ impl<'w> Importer<'w> {
             };
             let declared = self.world.module.add_function(&name, ty);
             original.into_iter().for_each(|original| declared.copy_signature_from(original));
+            original.into_iter().for_each(|original| self.symbols.learn(address, original.name()));
             declared.add("nonlazybind");
             if getters::is_at(self.world, address) {
                 declared.set(getters::GETTER, "");
@@ -81,10 +90,18 @@ impl<'w> Importer<'w> {
         })
     }
 
+    /// The mangled name of the function at `address`.
+    pub fn symbol(&mut self, address: Address) -> Option<String> {
+        match self.units.definition(address) {
+            Ok((_, function)) => Some(function.name()),
+            Err(_) => self.symbols.name(self.world.image(address)?, address),
+        }
+    }
+
     /// A name for the report.
     pub fn describe(&mut self, address: Address) -> String {
-        match (self.units.definition(address), self.world.image(address)) {
-            (Ok((_, function)), _) => demangle(&function.name()),
+        match (self.symbol(address), self.world.image(address)) {
+            (Some(symbol), _) => demangle(&symbol),
             (_, Some(image)) => format!("{}+{:#x}", image.path, address.0 - image.span.start.0),
             (_, None) => format!("{address:?}"),
         }
@@ -99,6 +116,7 @@ impl<'w> Importer<'w> {
             pairs.push([global, self.replacement(&source, original, global)?]);
         }
         let copy = original.copy(self.world.module, &format!("{}.copy", original.name()), &pairs);
+        self.complete_lines(copy, address, &original.name());
         let has_fma = original.setting("target-features").is_some_and(|list| {
             list.split(',').any(|feature| feature == "+fma" || feature == "+fma4")
         });
@@ -133,6 +151,16 @@ impl<'w> Importer<'w> {
         }
         self.retarget(copy);
         Ok(copy)
+    }
+
+    /// A profile tells by its file what a helper is for.
+    fn complete_lines(&self, copy: Function, address: Address, symbol: &str) {
+        let helper = self.world.snapshot.design.helpers.iter().find(|it| it.body == address);
+        let file = helper.map(|helper| match helper.role {
+            Role::Scheduler | Role::Native => SCHEDULER_FILE,
+            _ => HELPERS_FILE,
+        });
+        copy.complete_lines(symbol, file.unwrap_or(UNKNOWN_FILE), file.is_some());
     }
 
     fn replacement(
@@ -184,6 +212,7 @@ impl<'w> Importer<'w> {
     fn locate_thread_locals(&mut self, source: &Source, old: Value, new: Value) {
         for (index, variable) in old.operands().enumerate().filter(|(_, v)| v.is_thread_local()) {
             let address = source.address(variable).unwrap_or(Address::NULL);
+            self.locators.insert(address);
             let locator = self.declare(address, Type::pointer().function(&[]), None);
             locator.add_valued("memory", NO_MEMORY);
             ["nounwind", "willreturn"].into_iter().for_each(|name| locator.add(name));

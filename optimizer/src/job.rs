@@ -3,23 +3,21 @@
 use crate::layout::{self, LiveWatch};
 use crate::listing::Listing;
 use crate::llvm::{Function, Machine};
+use crate::outcomes::{self, Entry};
 use crate::passes::{Workshop, calm, ring, watch};
 use crate::reason::Reason;
 use crate::specialise::{Context, Specialised, Specialiser};
 use crate::values::Set;
 use crate::world::World;
-use crate::{budget, emit, listing, phases, sites};
+use crate::{budget, emit, listing, phases};
 use anyhow::{Result, bail};
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::rc::Rc;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Instant;
 use tweto_protocol::Address;
 use tweto_protocol::Spans;
-use tweto_protocol::manifest::{Manifest, Outcome};
+use tweto_protocol::manifest::Manifest;
 use tweto_protocol::snapshot::{Memory, Phase, Process, ProcessKind};
 use tweto_protocol::wire::Job;
-
-type Entry = Result<Rc<Specialised>, Reason>;
 
 pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)> {
     let (machine, started) = (Machine::host()?, Instant::now());
@@ -187,7 +185,7 @@ fn finish(
         function.export();
         manifest.phases.push((phase, function.name()));
     }
-    describe_outcomes(&mut manifest, &specialiser, entries, &functions);
+    outcomes::describe(&mut manifest, &mut specialiser, entries, &functions);
     manifest.warnings = std::mem::take(&mut specialiser.shop.importer.units.warnings);
     let design = &job.snapshot.design;
     let of_model = design.processes.iter().zip(entries);
@@ -247,31 +245,4 @@ fn describe_watches(
         LiveWatch { function, processes, words }
     };
     watches.into_iter().map(describe).collect()
-}
-
-fn describe_outcomes(
-    manifest: &mut Manifest,
-    specialiser: &Specialiser,
-    entries: &[Entry],
-    functions: &[Function],
-) {
-    let mut remaining: HashSet<_> = functions.iter().flat_map(|&f| sites::remaining(f)).collect();
-    remaining.extend(&specialiser.left_native);
-    let mut numbers = BTreeMap::new();
-    for entry in entries {
-        let outcome = match entry {
-            Err(reason) => Outcome::Native { reason: reason.to_string() },
-            Ok(entry) => {
-                let sites = entry.sites.iter().filter_map(|&id| {
-                    let site = specialiser.shop.sites.reportable(id, &remaining)?;
-                    Some(*numbers.entry(id).or_insert_with(|| {
-                        manifest.sites.push(site.clone());
-                        manifest.sites.len() - 1
-                    }))
-                });
-                Outcome::Specialised { symbol: entry.function.name(), sites: sites.collect() }
-            }
-        };
-        manifest.processes.push(outcome);
-    }
 }

@@ -29,3 +29,20 @@ impl fmt::Display for Reason {
         }
     }
 }
+
+impl Reason {
+    /// `obstacles.rs` has the one for code without bitcode.
+    pub fn remedy(&self) -> Option<&'static str> {
+        Some(match self {
+            Reason::DamagedBitcode => "rebuild the file that the warning names",
+            Reason::Unsupported(_) => {
+                "do without it, or move that code into a noinline function of its own"
+            }
+            Reason::UnknownTarget => {
+                "set the pointer before simulation starts, and keep it in a member or a global"
+            }
+            Reason::TooManyTargets => "if it is hot, test for the commonest targets before it",
+            Reason::NoBitcode(_) | Reason::Kernel | Reason::Budget | Reason::Cold => return None,
+        })
+    }
+}

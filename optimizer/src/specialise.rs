@@ -6,12 +6,13 @@
 
 use crate::budget;
 use crate::flow::Flow;
-use crate::llvm::{Function, Value};
+use crate::llvm::{Function, Value, demangle};
 use crate::loops::Loop;
+use crate::outcomes::Link;
 use crate::passes::inline::{self, Caller};
 use crate::passes::{Workshop, casts, dispatch, dissolve, expect, fold, proxies};
 use crate::reason::Reason;
-use crate::sites::{self, SiteId};
+use crate::sites::{self, Holder, SiteId};
 use crate::templates::{self, Templates};
 use crate::values::{Evaluator, Facts, Mode, Set};
 use crate::world::Word;
@@ -50,6 +51,7 @@ pub(crate) struct Specialiser<'w> {
     clone_counts: HashMap<Address, usize>,
     /// Call sites in clones that were dropped in favour of the native code.
     pub left_native: Vec<SiteId>,
+    pub links: Vec<Link>,
     work: usize,
     /// The `work` at which the callee in hand must stop, so that it leaves some for its siblings.
     allowance: usize,
@@ -70,6 +72,7 @@ impl<'w> Specialiser<'w> {
             active,
             clone_counts,
             left_native,
+            links: Vec::new(),
             work: 0,
             allowance: budget::WORK,
             started,
@@ -117,8 +120,9 @@ impl<'w> Specialiser<'w> {
         *count += 1;
 
         let world = self.shop.world;
-        let name = template.name();
-        let function = template.copy(world.module, name.trim_end_matches("copy"), &[]);
+        // Debuggers and profilers read past a suffix of this form.
+        let symbol = self.shop.importer.symbol(context.address).unwrap_or_default();
+        let function = template.copy(world.module, &format!("{symbol}.tweto"), &[]);
         let mut facts = Facts::new();
         let parameters = function.parameters();
         facts.extend(context.arguments.iter().map(|(at, set)| (parameters[*at], set.clone())));
@@ -127,16 +131,33 @@ impl<'w> Specialiser<'w> {
                 parameter.replace_uses(world.constant(word, parameter.ty()));
             }
         }
-        let description = self.shop.importer.describe(context.address);
-        let sites = self.shop.sites.open(function, &description).into_iter().collect();
+        let holder = Holder { function, name: demangle(&symbol), symbol };
+        let sites = self.shop.sites.open(&holder).into_iter().collect();
         let mut clone =
             Specialised { function, sites, gains: false, has_guards: false, uses: Cell::new(0) };
         self.active.push(context.clone());
         self.improve(&mut clone, &facts);
         self.active.pop();
+        self.note_native_calls(&mut clone, &holder);
         self.origins.insert(function, (context.address, facts));
-        log::debug!("{:1$}{2} {description}", "", self.active.len(), function.size());
+        log::debug!("{:1$}{2} {3}", "", self.active.len(), function.size(), holder.name);
         Ok(self.done.entry(context).or_insert(Rc::new(clone)).clone())
+    }
+
+    /// Reports the warm, plain calls to code that the user could give bitcode.
+    fn note_native_calls(&mut self, clone: &mut Specialised, holder: &Holder) {
+        let (shop, calls) = (&mut self.shop, templates::warm_calls(holder.function));
+        for call in calls.into_iter().filter(|&call| !sites::was_indirect(call)) {
+            if let Some(target) = shop.importer.native_target(call)
+                && !shop.importer.locators.contains(&target)
+                && let Some(reason) = shop.refusal(target)
+                && shop.obstacle(target, &reason).remedy.is_some()
+            {
+                let site = shop.sites.open_plain(holder, call, &shop.importer.describe(target));
+                shop.hinder(site, target, &reason);
+                clone.sites.extend(site);
+            }
+        }
     }
 
     fn improve(&mut self, clone: &mut Specialised, facts: &Facts) {
@@ -200,7 +221,21 @@ impl<'w> Specialiser<'w> {
         for (call, (context, always_gains)) in plans {
             sites::settle(call);
             let address = context.address;
-            let Ok(callee) = self.share_of(Some(call) == last, context) else { continue };
+            let receiver = usize::from(call.returns_in_memory());
+            let known = context.arguments.iter().filter(|(position, _)| *position == receiver);
+            let receivers = known.flat_map(|(_, set)| &set.words).map(|w| w.address()).collect();
+            let callee = match self.share_of(Some(call) == last, context) {
+                Ok(callee) => callee,
+                Err(reason) => {
+                    self.shop.hinder(sites::id(call), address, &reason);
+                    continue;
+                }
+            };
+            if !callee.sites.is_empty() {
+                self.shop.sites.lend_line(call, &callee.sites);
+                let (caller, site) = (clone.function, sites::id(call));
+                self.links.push(Link { caller, site, receivers, callee: callee.function });
+            }
             clone.sites.extend(&callee.sites);
             clone.has_guards |= callee.has_guards;
             let gains = callee.gains || always_gains;

@@ -12,9 +12,13 @@ mod lessons;
 mod loader;
 mod mapped;
 mod memory;
+mod profile;
 mod report;
+mod routes;
+mod sampler;
 mod settings;
 mod supply;
+mod symbol_file;
 mod watch;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -22,6 +26,7 @@ use binding::Bound;
 use entries::Entry;
 use history::History;
 use memory::OwnMemory;
+use profile::Profile;
 use settings::{Mode, Settings};
 use std::collections::HashMap;
 use std::ffi::{CStr, OsStr, c_char};
@@ -31,6 +36,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use supply::Supplied;
 use tweto_bridge::{Elaboration, Kernel};
+use tweto_cache::Store;
+use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
 use tweto_protocol::report::Report;
 use tweto_protocol::snapshot::Snapshot;
@@ -50,12 +57,11 @@ pub unsafe extern "C" fn tweto_start(kernel: &Kernel, optimizer: *const c_char) 
 
 fn start(kernel: &Kernel, optimizer: &Path) {
     let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("TWETO_LOG", "off"));
-    let mut report = Report { version: tweto_protocol::report::VERSION, ..Report::default() };
-    let mut history = None;
+    let (mut report, mut history, mut runtime) = (report::new(), None, Address::NULL);
     let result = Settings::from_environment(optimizer).and_then(|settings| {
         let store = settings.cache.as_ref().filter(|_| settings.mode != Mode::Off);
         history = store.map(History::of_this_program);
-        accelerate(kernel, &settings, &mut report)
+        accelerate(kernel, &settings, &mut report, &mut runtime)
     });
     if let Err(error) = result {
         report::set_all_native(&mut report, &format!("{error:#}"));
@@ -64,13 +70,30 @@ fn start(kernel: &Kernel, optimizer: &Path) {
     if !report.warnings.is_empty() && !settings::is_off() {
         complain(&report.warnings.join("; "));
     }
-    report::publish(report, history);
+    let profile = Profile::start(runtime).unwrap_or_else(|error| {
+        let warning = format!("cannot profile: {error:#}");
+        complain(&warning);
+        report.warnings.push(warning);
+        None
+    });
+    report::publish(report, history, profile);
 }
 
-fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Result<()> {
+/// Sets `runtime` to some function of the runtime.
+fn accelerate(
+    kernel: &Kernel,
+    settings: &Settings,
+    report: &mut Report,
+    runtime: &mut Address,
+) -> Result<()> {
     let program = images::survey();
     let memory = OwnMemory::open(&program.images)?;
     let elaboration = Elaboration::enumerate(kernel, &memory).map_err(|reason| anyhow!(reason))?;
+    *runtime = elaboration.design.adopt_payload;
+    // Only a written report shows the graph and the routes.
+    let topology = settings::report_path().map(|_| elaboration.topology(&memory));
+    let topology = topology.unwrap_or_default();
+    report::draw(report, &topology, &program);
     report::describe(report, &elaboration);
     if settings.mode == Mode::Off {
         report::set_all_native(report, "TWETO=off");
@@ -89,9 +112,10 @@ fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Resu
     match supply::obtain(settings, &snapshot, &memory, report)? {
         Some(mut supplied) => {
             settings.exclusions.apply(&snapshot.design.processes, &mut supplied.entry.manifest);
-            let manifest = install(supplied, &elaboration, &snapshot, &memory)?;
+            let manifest =
+                install(supplied, settings.cache.as_ref(), &elaboration, &snapshot, &memory)?;
             report.scheduler.optimized = elaboration.stock_scheduler.is_none();
-            report::record(report, manifest);
+            report::record(report, manifest, &topology);
         }
         None => report::set_all_native(report, &report.skipped.clone().unwrap_or_default()),
     }
@@ -100,7 +124,8 @@ fn accelerate(kernel: &Kernel, settings: &Settings, report: &mut Report) -> Resu
 
 /// Swaps every specialised entry, or none.
 fn install(
-    Supplied { entry: Entry { manifest, object }, place }: Supplied,
+    Supplied { entry: Entry { manifest, mut object }, place }: Supplied,
+    store: Option<&Store>,
     elaboration: &Elaboration,
     snapshot: &Snapshot,
     memory: &OwnMemory,
@@ -120,6 +145,10 @@ fn install(
     ensure!(bound.is_valid(snapshot) && manifest.processes.len() == layout.processes.len(), misfit);
     let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, bound.value(*datum)?)));
     let mut slots: HashMap<_, _> = slots.collect::<Option<_>>().context(misfit)?;
+    let provide = |(store, (shelf, name)): (_, &(_, String))| {
+        symbol_file::provide(store, shelf, name, &object)
+    };
+    let symbol_file = store.zip(place.as_ref()).and_then(provide);
     let learn = move |changed| {
         if let Some((shelf, name)) = &place {
             entries::retire(shelf, name, changed);
@@ -127,7 +156,8 @@ fn install(
     };
     slots.extend(watch::install(layout, &bound, memory, Box::new(learn)).context(misfit)?);
 
-    let code = loader::load(object, &slots)?;
+    let code = loader::load(&mut object, &slots)?;
+    symbol_file.iter().try_for_each(|file| symbol_file::remap(&code, &object, file))?;
     let mut entries = Vec::new();
     for (index, outcome) in manifest.processes.iter().enumerate() {
         if let Outcome::Specialised { symbol, .. } = outcome {
@@ -145,6 +175,6 @@ fn install(
 
 /// Prints one line. A closed stderr is no reason to stop a simulation.
 fn complain(message: &str) {
-    let line = format!("tweto: {}\n", message.replace(['\n', '\r'], " "));
+    let line = format!("tweto: {}\n", message.replace(char::is_control, " "));
     let _ = std::io::stderr().write_all(line.as_bytes());
 }

@@ -13,32 +13,63 @@ use std::ffi::CStr;
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::sync::OnceLock;
 use tweto_protocol::Address;
 use tweto_protocol::manifest::OFFSET_MARK;
 
 /// Never unloaded: a thread may be suspended in it until the program ends.
-pub(crate) struct Code(ManuallyDrop<Library>);
+pub(crate) struct Code {
+    library: ManuallyDrop<Library>,
+    /// It stays open, so that no later library gets the same path and debuggers can read it.
+    file: ManuallyDrop<File>,
+    handle: *mut libc::c_void,
+}
+
+static PATH: OnceLock<String> = OnceLock::new();
 
 impl Code {
     pub fn entry(&self, symbol: &str) -> Result<Address> {
         // SAFETY: the symbol is only used as an address.
-        let entry = unsafe { self.0.get::<*const ()>(symbol.as_bytes()) }?;
+        let entry = unsafe { self.library.get::<*const ()>(symbol.as_bytes()) }?;
         Ok(Address(*entry as u64))
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// What the loader added to the object's addresses.
+    pub fn base(&self) -> Result<Address> {
+        let mut link: *const u64 = std::ptr::null();
+        // SAFETY: the handle is open, and the base is the first member of its link map.
+        let base = unsafe {
+            libc::dlinfo(self.handle, libc::RTLD_DI_LINKMAP, (&raw mut link).cast());
+            link.as_ref()
+        };
+        base.map(|&base| Address(base)).context("cannot find the specialised code")
     }
 }
 
-pub(crate) fn load(mut object: Vec<u8>, slots: &HashMap<&str, u64>) -> Result<Code> {
-    bind(&mut object, slots).context("the specialised code is malformed")?;
+/// Whether the library at `path` is the specialised code.
+pub(crate) fn is_code(path: &str) -> bool {
+    PATH.get().is_some_and(|own| own == path)
+}
+
+pub(crate) fn load(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<Code> {
+    bind(object, slots).context("the specialised code is malformed")?;
     let mut file = memory_file(c"tweto-code")?;
-    let written =
-        tweto_cache::check_file_limit(object.len()).and_then(|()| file.write_all(&object));
+    let written = tweto_cache::check_file_limit(object.len()).and_then(|()| file.write_all(object));
     written.context("cannot store the specialised code")?;
-    // The file stays open, so that no later library gets the same path and debuggers can read it.
-    let path = format!("/proc/self/fd/{}", file.into_raw_fd());
+    // A debugger opens this path too, and to it "self" is the debugger.
+    let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
+    let path = PATH.get_or_init(|| format!("/proc/{}/fd/{}", process.display(), file.as_raw_fd()));
     // SAFETY: the object has no initialisers.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
-    Ok(Code(ManuallyDrop::new(library.context("cannot load the specialised code")?)))
+    let handle = library.context("cannot load the specialised code")?.into_raw();
+    // SAFETY: the handle came from a library just now.
+    let library = ManuallyDrop::new(unsafe { Library::from_raw(handle) });
+    Ok(Code { library, file: ManuallyDrop::new(file), handle })
 }
 
 fn bind(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<()> {

@@ -1,19 +1,24 @@
 //! Fills in the pass report, and writes it before simulation and again at a normal exit.
 
 use crate::history::History;
-use crate::{complain, settings, watch};
+use crate::profile::Profile;
+use crate::{complain, images, routes, settings, watch};
+use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
-use tweto_bridge::{Counters, Elaboration};
+use tweto_bridge::{Counters, Elaboration, Topology};
+use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
+use tweto_protocol::origin::Origin;
 use tweto_protocol::report::{End, Process, Report, SiteOutcome, Tally, Watch};
 
 struct Published {
     report: Report,
     path: Option<PathBuf>,
     history: Option<History>,
+    profile: Option<Profile>,
     started: Instant,
     /// A forked child inherits the exit handler, but not the right to speak for the run.
     owner: u32,
@@ -21,6 +26,25 @@ struct Published {
 
 static PUBLISHED: Mutex<Option<Published>> = Mutex::new(None);
 static COUNTERS: OnceLock<Counters> = OnceLock::new();
+
+pub(crate) fn new() -> Report {
+    let program = std::env::current_exe().unwrap_or_default().display().to_string();
+    Report { version: tweto_protocol::report::VERSION, program, ..Report::default() }
+}
+
+/// Names the library of each instance whose class was built without bitcode.
+pub(crate) fn draw(report: &mut Report, topology: &Topology, program: &images::Program) {
+    let with_bitcode: HashSet<_> = program.units.iter().map(|unit| unit.image).collect();
+    let library = |class: Address| {
+        let index = program.images.iter().position(|image| image.span.contains(class))?;
+        let name = Path::new(&program.images[index].path).file_name()?.to_string_lossy();
+        (!with_bitcode.contains(&index) && Origin::of_library(&name).is_none()).then(|| name.into())
+    };
+    report.graph = topology.graph.clone();
+    for (node, &class) in report.graph.nodes.iter_mut().zip(&topology.classes) {
+        node.library = library(class);
+    }
+}
 
 pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
     COUNTERS.get_or_init(|| elaboration.counters());
@@ -32,8 +56,10 @@ pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
         kind: process.kind,
         optimized: false,
         reason: None,
+        remedy: None,
         code: None,
         sites: Vec::new(),
+        native_calls: Vec::new(),
     }));
 }
 
@@ -44,19 +70,35 @@ pub(crate) fn set_all_native(report: &mut Report, reason: &str) {
     }
 }
 
-pub(crate) fn record(report: &mut Report, manifest: Manifest) {
+pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topology) {
+    let mut native_calls_of = manifest.native_calls_of.into_iter();
+    // The calls of an excluded process are left out.
+    let (calls, mut numbers) = (&mut report.native_call_list, HashMap::new());
+    let mut list = |index: usize| {
+        let call = manifest.native_calls.get(index)?;
+        Some(*numbers.entry(index).or_insert_with(|| {
+            calls.push(call.clone());
+            calls.len() - 1
+        }))
+    };
     for (process, outcome) in report.process_list.iter_mut().zip(manifest.processes) {
+        let native_calls = native_calls_of.next().unwrap_or_default();
         match outcome {
             Outcome::Specialised { symbol, sites } => {
                 (process.optimized, process.code, process.sites) = (true, Some(symbol), sites);
+                process.native_calls = native_calls.into_iter().filter_map(&mut list).collect();
                 report.processes.optimized += 1;
             }
-            Outcome::Native { reason } => process.reason = Some(reason),
+            Outcome::Native { reason } => {
+                process.remedy = manifest.remedies.get(&reason).cloned();
+                process.reason = Some(reason);
+            }
         }
     }
     let optimized = manifest.sites.iter().filter(|s| s.outcome != SiteOutcome::Left).count();
     report.call_sites = Tally { optimized, total: manifest.sites.len() };
     report.site_list = manifest.sites;
+    routes::add(report, &manifest.call_graph, topology);
     report.watch.list.extend(manifest.layout.watches.into_iter().map(|watch| Watch {
         function: watch.function,
         processes: watch.processes.iter().map(|&i| report.process_list[i].name.clone()).collect(),
@@ -69,10 +111,10 @@ pub(crate) fn record(report: &mut Report, manifest: Manifest) {
     report.warnings.extend(manifest.warnings);
 }
 
-pub(crate) fn publish(report: Report, history: Option<History>) {
+pub(crate) fn publish(report: Report, history: Option<History>, profile: Option<Profile>) {
     let path = settings::report_path().filter(|path| write(&report, path));
     let (started, owner) = (Instant::now(), std::process::id());
-    let published = Published { report, path, history, started, owner };
+    let published = Published { report, path, history, profile, started, owner };
     if let Ok(mut slot) = PUBLISHED.lock() {
         *slot = Some(published);
         // SAFETY: the plugin is never unloaded.
@@ -83,8 +125,11 @@ pub(crate) fn publish(report: Report, history: Option<History>) {
 extern "C" fn update() {
     let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
     let published = published.filter(|published| published.owner == std::process::id());
-    let Some(Published { mut report, path, history, started, .. }) = published else { return };
+    let Some(Published { mut report, path, history, profile, started, .. }) = published else {
+        return;
+    };
     let seconds = started.elapsed().as_secs_f64();
+    profile.into_iter().for_each(Profile::finish);
     report.run_seconds = Some(seconds);
     watch::update(&mut report.watch);
     if let Some(path) = path {

@@ -170,7 +170,7 @@ fn all_hold_safely(words: &[Word]) -> bool {
     })
 }
 
-fn keeping_errno<T>(action: impl FnOnce() -> T) -> T {
+pub(crate) fn keeping_errno<T>(action: impl FnOnce() -> T) -> T {
     // SAFETY: the location is this thread's own.
     let (errno, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     let result = action();

@@ -2,8 +2,11 @@
 
 mod address;
 pub mod manifest;
+pub mod origin;
+pub mod remedy;
 pub mod report;
 pub mod rtti;
+pub mod samples;
 pub mod snapshot;
 mod spans;
 pub mod wire;

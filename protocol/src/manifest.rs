@@ -6,6 +6,7 @@
 use crate::report::Site;
 use crate::snapshot::Phase;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// What the code may assume of the address of an object.
 pub const OBJECT_ALIGNMENT: u64 = 16;
@@ -33,7 +34,9 @@ pub struct Gate {
     pub patience: u64,
 }
 
+/// The defaults let a program use an optimiser that explains less.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Manifest {
     pub layout: Layout,
     /// One for each process of the snapshot, in the same order.
@@ -41,6 +44,12 @@ pub struct Manifest {
     /// The symbol of each loop of the scheduler that was specialised.
     pub phases: Vec<(Phase, String)>,
     pub sites: Vec<Site>,
+    /// Direct calls to the user's code that has no bitcode, and each process's indices into them.
+    pub native_calls: Vec<Site>,
+    pub native_calls_of: Vec<Vec<usize>>,
+    /// What to do about a native process, by its reason.
+    pub remedies: BTreeMap<String, String>,
+    pub call_graph: CallGraph,
     /// An upper bound on the stack that specialised code uses beyond what native code would.
     pub stack_growth: u64,
     /// Faults that cost some speed, for the user to see.
@@ -58,6 +67,27 @@ pub enum Outcome {
     Native {
         reason: String,
     },
+}
+
+/// How each process reaches its call sites, from which the plugin works out their routes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CallGraph {
+    /// For each process, the clone that it starts in.
+    pub entries: Vec<Option<usize>>,
+    /// The calls that each clone makes.
+    pub clones: Vec<Vec<Call>>,
+    /// Sets of objects. Each object is the index in `Design::constants` of its vptr.
+    pub receivers: Vec<Vec<usize>>,
+}
+
+/// A step into another clone, or without a `callee`, the site itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// The site's [`Site::mark`], unless the call has no site.
+    pub mark: Option<u32>,
+    /// An index into [`CallGraph::receivers`].
+    pub receivers: usize,
+    pub callee: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

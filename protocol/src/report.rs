@@ -9,6 +9,8 @@ pub const VERSION: u32 = 1;
 #[serde(default)]
 pub struct Report {
     pub version: u32,
+    /// The executable, or the platform file.
+    pub program: String,
     pub cache: Cache,
     pub compile_seconds: f64,
     pub compile_peak_bytes: u64,
@@ -27,8 +29,92 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
     pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     pub process_list: Vec<Process>,
     pub site_list: Vec<Site>,
+    /// Direct calls to the user's code that has no bitcode. They are not call sites.
+    pub native_call_list: Vec<Site>,
+    pub graph: Graph,
+}
+
+/// The modules and primitive channels of the design, and what their ports are bound to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Node {
+    pub name: String,
+    pub kind: NodeKind,
+    /// The library that its class comes from, if that has no bitcode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub library: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NodeKind {
+    Module,
+    Channel,
+}
+
+/// Its ends are indices into [`Graph::nodes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub kind: EdgeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EdgeKind {
+    /// From an initiator to a target.
+    Socket,
+    /// From a port to its interface, or from a channel to an input.
+    Port,
+}
+
+/// Where the time of the simulation's thread went. The four parts add up to `samples`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    pub samples: u64,
+    pub cpu_seconds: f64,
+    pub model: u64,
+    pub transport: u64,
+    pub scheduler: u64,
+    pub without_bitcode: u64,
+    /// These share out `without_bitcode`. Both lists start with the largest.
+    pub libraries: Vec<LibraryTime>,
+    pub functions: Vec<FunctionTime>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LibraryTime {
+    pub name: String,
+    pub samples: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FunctionTime {
+    pub name: String,
+    pub part: Part,
+    pub samples: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Model,
+    Transport,
+    Scheduler,
+    WithoutBitcode,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,11 +165,16 @@ pub struct Process {
     pub optimized: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
     /// The name of its code, which processes may share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     /// Indices into [`Report::site_list`].
     pub sites: Vec<usize>,
+    /// Indices into [`Report::native_call_list`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub native_calls: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -106,21 +197,61 @@ pub struct Watch {
 }
 
 /// One indirect call in one specialised context.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Site {
     pub function: String,
+    /// The mangled name of `function`.
+    #[serde(default)]
+    pub symbol: String,
+    /// The user's line that makes the call or leads to it, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The instances that control passes through, from the process's own to the one that is called.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_more_routes: bool,
     pub outcome: SiteOutcome,
     pub targets: Vec<String>,
+    /// The known targets that run as they were compiled, and should not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub native_targets: Vec<NativeTarget>,
+    /// Why it was left.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Why a site that was not left has `native_targets`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+    /// Its column in the line table of the specialised code. No other site has the same.
+    #[serde(default)]
+    pub mark: u32,
+    /// Those of the profile that were taken in this call or under it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Source {
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NativeTarget {
+    pub function: String,
+    /// Mangled. Empty if its file is stripped.
+    pub symbol: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SiteOutcome {
     /// The target is proven.
     Direct,
     /// Tests select among direct calls.
     Guarded,
+    #[default]
     Left,
 }

@@ -105,6 +105,7 @@ impl Builder {
         let (list, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
         let call = unsafe { LLVMBuildCall2(self.0, callee.ty().0, callee.0, list, count, UNNAMED) };
         unsafe { LLVMSetInstructionCallConv(call, callee.convention()) };
+        Value(call).locate();
         Value(call)
     }
 

@@ -138,7 +138,7 @@ impl Function {
     }
 
     pub fn print(self) -> String {
-        message(unsafe { LLVMPrintValueToString(self.0) })
+        super::lines::without_references(&message(unsafe { LLVMPrintValueToString(self.0) }))
     }
 
     // Attributes

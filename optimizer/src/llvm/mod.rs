@@ -9,6 +9,7 @@ mod block;
 mod builder;
 mod disassembler;
 mod function;
+mod lines;
 mod module;
 mod shim;
 #[cfg(test)]

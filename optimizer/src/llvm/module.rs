@@ -1,10 +1,10 @@
 use super::{Function, Type, Value, c_string, chain, context, message, shim};
 use anyhow::{Result, bail, ensure};
-use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::prelude::*;
+use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
@@ -108,9 +108,12 @@ impl Module {
     }
 
     pub fn verify(self) -> Result<()> {
-        let (action, mut text) = (LLVMVerifierFailureAction::LLVMReturnStatusAction, null_mut());
-        let is_valid = unsafe { LLVMVerifyModule(self.0, action, &mut text) } == 0;
-        let text = message(text);
+        let mut has_dropped_lines = false;
+        let text = unsafe { shim::tweto_verify(self.0, &mut has_dropped_lines) };
+        let (is_valid, text) = (text.is_null(), message(text));
+        if has_dropped_lines {
+            log::warn!("the source lines are invalid, so the code has none");
+        }
         ensure!(is_valid, "it made invalid code: {}", text.lines().next().unwrap_or_default());
         Ok(())
     }
@@ -135,6 +138,9 @@ impl Machine {
             LLVMInitializeX86AsmPrinter();
             LLVMInitializeX86AsmParser();
             LLVMInitializeX86Disassembler();
+            // The default way to follow variables is slow even where there are none.
+            let options = [c"tweto", c"-experimental-debug-variable-locations=false"];
+            LLVMParseCommandLineOptions(2, options.map(CStr::as_ptr).as_ptr(), c"".as_ptr());
         });
         unsafe {
             let (mut target, mut error) = (null_mut(), null_mut());
@@ -161,6 +167,7 @@ impl Machine {
             let module = LLVMModuleCreateWithNameInContext(c"tweto".as_ptr(), context());
             LLVMSetTarget(module, TRIPLE.as_ptr());
             LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(self.machine));
+            shim::tweto_start_lines(module);
             Module(module)
         }
     }

@@ -59,6 +59,16 @@ unsafe extern "C" {
         copies: *mut LLVMBasicBlockRef,
     );
 
+    pub fn tweto_start_lines(module: LLVMModuleRef);
+    pub fn tweto_locate(instruction: LLVMValueRef);
+    pub fn tweto_complete_lines(
+        function: LLVMValueRef,
+        symbol: *const c_char,
+        file: *const c_char,
+        replaces: bool,
+    );
+    pub fn tweto_verify(module: LLVMModuleRef, has_dropped_lines: *mut bool) -> *mut c_char;
+
     pub fn tweto_new_runner(machine: LLVMTargetMachineRef) -> *mut c_void;
     pub fn tweto_run_passes(
         runner: *mut c_void,

@@ -270,6 +270,7 @@ impl Value {
     }
 
     pub fn set_callee(self, callee: Function) {
+        self.locate();
         unsafe { shim::tweto_set_callee(self.0, callee.0) }
     }
 
@@ -283,6 +284,12 @@ impl Value {
 
     pub fn arguments(self) -> Vec<Value> {
         self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize).collect()
+    }
+
+    /// Whether the first argument is the place for the result.
+    pub fn returns_in_memory(self) -> bool {
+        let kind = super::function::attribute_kind("sret");
+        !unsafe { LLVMGetCallSiteEnumAttribute(self.0, 1, kind) }.is_null()
     }
 
     pub fn is_must_tail(self) -> bool {
@@ -322,6 +329,7 @@ impl Value {
     }
 
     pub fn inline(self) -> bool {
+        self.locate();
         unsafe { shim::tweto_inline(self.0) }
     }
 

@@ -14,9 +14,10 @@ use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Builder, Function, Opcode, Type, Value};
 use crate::reason::Reason;
-use crate::sites;
+use crate::sites::{self, SiteId};
 use crate::values::{Evaluator, Facts, Mode, Set};
 use crate::world::Word;
+use tweto_protocol::Address;
 use tweto_protocol::report::SiteOutcome;
 
 struct Arm {
@@ -45,39 +46,61 @@ pub(crate) fn run(shop: &mut Workshop, function: Function, facts: &Facts) -> usi
         flow: &flow,
         facts,
         shop,
+        refused: Vec::new(),
     };
     let mut plans = Vec::new();
     for call in calls {
-        match if warm.contains(&call.block()) { planner.plan(call) } else { Err(Reason::Cold) } {
+        let earlier = planner.refused.len();
+        let plan =
+            if warm.contains(&call.block()) { planner.plan(call) } else { Err(Reason::Cold) };
+        let refused = &planner.refused[earlier..];
+        match plan {
             Ok(plan) => plans.push((call, plan)),
-            Err(reason) => planner.shop.sites.leave(call, &reason),
+            Err(reason) => leave(planner.shop, call, &reason, refused),
         }
     }
+    let refused = planner.refused;
     plans.iter().for_each(|(call, plan)| apply(shop, *call, plan));
+    refused.iter().for_each(|(site, target, reason)| shop.hinder(*site, *target, reason));
     plans.len()
 }
+
+/// Of the targets that have no body, it names one that the user can do something about.
+fn leave(shop: &mut Workshop, call: Value, reason: &Reason, refused: &[Refused]) {
+    let obstacles = refused.iter().map(|(_, target, reason)| shop.obstacle(*target, reason));
+    let of_target = obstacles.max_by_key(|obstacle| obstacle.remedy.is_some());
+    let obstacle = of_target.filter(|_| *reason != Reason::TooManyTargets);
+    shop.sites.leave(call, obstacle.unwrap_or_else(|| reason.into()));
+}
+
+/// A likely target of a site, and why it gets no branch.
+type Refused = (Option<SiteId>, Address, Reason);
 
 struct Planner<'p, 'w> {
     shop: &'p mut Workshop<'w>,
     flow: &'p Flow,
     facts: &'p Facts,
     guesses: Evaluator<'p>,
+    refused: Vec<Refused>,
 }
 
 impl Planner<'_, '_> {
     fn plan(&mut self, call: Value) -> Result<Plan, Reason> {
         let guessed = self.guesses.evaluate(call.callee());
-        let (mut targets, mut refusal) = (Vec::new(), Reason::UnknownTarget);
+        if let Some(receiver) = sites::receiver(call) {
+            self.shop.sites.add_receivers(call, &self.guesses.get(receiver));
+        }
+        let mut targets = Vec::new();
         for &word in guessed.words.iter().filter(|word| self.shop.world.is_code(word.address())) {
             let helper = self.shop.world.snapshot.design.body_of(word.address());
             match self.shop.importer.units.definition(helper.unwrap_or(word.address())) {
                 Ok((_, function)) if function.ty() == call.call_type() => targets.push(word),
                 Ok(_) => {}
-                Err(reason) => refusal = reason,
+                Err(reason) => self.refused.push((sites::id(call), word.address(), reason)),
             }
         }
         if targets.is_empty() {
-            return Err(refusal);
+            return Err(Reason::UnknownTarget);
         }
         let mut pivots = self.guesses.slice(call.callee());
         pivots.splice(0..0, call.block().function().parameters());

@@ -11,6 +11,7 @@
 use super::Workshop;
 use crate::flow::Flow;
 use crate::llvm::{Block, Function, Module, Opcode, Type, Value};
+use crate::sites;
 use crate::values::{Evaluator, Facts, Mode};
 use crate::world::Word;
 use std::collections::HashSet;
@@ -54,6 +55,12 @@ pub(crate) fn run_with(
         if let Some(target) = target.flatten().filter(|word| world.is_code(word.address())) {
             let name = shop.importer.describe(target.address());
             shop.sites.resolve(instruction, SiteOutcome::Direct, name);
+            if let Some(receiver) = sites::receiver(instruction) {
+                shop.sites.add_receivers(instruction, &evaluator.get(receiver));
+            }
+            if let Some(reason) = shop.refusal(target.address()) {
+                shop.hinder(sites::id(instruction), target.address(), &reason);
+            }
             instruction.set_callee(shop.importer.native(target.address(), instruction.call_type()));
             folded.calls += 1;
         }

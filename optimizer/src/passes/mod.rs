@@ -14,9 +14,12 @@ pub(crate) mod watch;
 
 use crate::import::Importer;
 use crate::llvm::{Function, Machine};
-use crate::sites::Sites;
+use crate::obstacles::{self, Obstacle};
+use crate::reason::Reason;
+use crate::sites::{SiteId, Sites};
 use crate::world::World;
-use tweto_protocol::Spans;
+use tweto_protocol::report::NativeTarget;
+use tweto_protocol::{Address, Spans};
 
 /// The weight of an expected branch, against 1 for an unexpected one.
 pub(crate) const LIKELY: u32 = 2000;
@@ -43,6 +46,27 @@ impl<'w> Workshop<'w> {
     pub fn new(world: &'w World<'w>, machine: &'w Machine) -> Self {
         let importer = Importer::new(world, machine);
         Workshop { world, machine, importer, sites: Sites::default(), contradicted: None }
+    }
+
+    /// Why there is no body to use for a call to `target`, if there is none.
+    pub fn refusal(&mut self, target: Address) -> Option<Reason> {
+        let helper = self.world.snapshot.design.body_of(target);
+        self.importer.units.definition(helper.unwrap_or(target)).err()
+    }
+
+    pub fn obstacle(&mut self, target: Address, reason: &Reason) -> Obstacle {
+        obstacles::of_function(self.world, &mut self.importer, target, reason)
+    }
+
+    /// Reports that `site` calls `target` natively. SystemC and the standard library go unsaid.
+    pub fn hinder(&mut self, site: Option<SiteId>, target: Address, reason: &Reason) {
+        let Some(site) = site else { return };
+        let obstacle = self.obstacle(target, reason);
+        if obstacle.remedy.is_some() {
+            let function = self.importer.describe(target);
+            let symbol = self.importer.symbol(target).unwrap_or_default();
+            self.sites.hinder(site, NativeTarget { function, symbol }, obstacle);
+        }
     }
 
     pub fn simplify(&self, function: Function) {

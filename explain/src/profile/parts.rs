@@ -1,0 +1,133 @@
+//! Decides which part of the simulation a sample belongs to.
+//!
+//! The innermost function decides, inlined or not. Some have no purpose of their own, such as a
+//! container's, and leave the decision to their caller.
+
+use super::binary::{CodeKind, Frame};
+use cpp_demangle::{DemangleOptions, Symbol};
+use std::rc::Rc;
+use tweto_protocol::origin::{Origin, UNKNOWN_FILE};
+use tweto_protocol::remedy;
+use tweto_protocol::report::Part;
+use tweto_protocol::samples::ImageKind;
+
+/// Templates that exist to call the model. Without a line table, the model's code is part of them.
+const WRAPPERS: [&str; 3] = ["17_Function_handler", "15sc_spawn_object", "St5_Bind"];
+const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
+/// The runtime's copies of `std::map`'s steps.
+const TREE_HELPERS: [&str; 2] = ["9next_node", "13previous_node"];
+
+pub(super) struct Verdict {
+    pub part: Part,
+    pub function: String,
+    /// For code without bitcode: the library's name, and the remedy.
+    pub library: Option<(String, Option<String>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    Certain(Part),
+    /// Transport's, unless the scheduler is the caller.
+    Time,
+    /// The C or C++ library's if the model called it, and otherwise its caller's.
+    System,
+}
+
+/// What one function says of a sample. The name is mangled, or lacks its class.
+type Finding<'f> = (Claim, &'f Frame, Option<&'f str>);
+
+pub(super) fn judge(stack: &[Rc<Frame>]) -> Verdict {
+    let mut held: Option<Finding> = None;
+    for found in stack.iter().flat_map(|frame| findings(frame)) {
+        held = match (held.map(|held| held.0), found.0) {
+            (Some(Claim::System), Claim::Certain(Part::Model)) => break,
+            (Some(Claim::Time), Claim::Certain(part)) if part != Part::Scheduler => break,
+            (_, Claim::Certain(_)) => return verdict(found),
+            // The outermost function of the C library is the one that the model knows.
+            (None | Some(Claim::System), _) => Some(found),
+            _ => held,
+        };
+    }
+    match (held, stack.first()) {
+        (Some(held), _) => verdict(held),
+        (_, Some(frame)) => verdict((Claim::Certain(Part::Model), frame, frame.symbol.as_deref())),
+        (None, None) => {
+            let name = "code in no file".to_owned();
+            let library = Some((name.clone(), None));
+            Verdict { part: Part::WithoutBitcode, function: name, library }
+        }
+    }
+}
+
+fn findings(frame: &Frame) -> Vec<Finding<'_>> {
+    let symbol = frame.symbol.as_deref();
+    let by_symbol = symbol.and_then(Origin::of_symbol);
+    let claim = match (frame.kind, Origin::of_library(&frame.library)) {
+        (CodeKind::Stub, _) => None,
+        _ if frame.image == ImageKind::Plugin => Some(Claim::Certain(Part::Transport)),
+        (_, Some(Origin::Standard)) => Some(Claim::System),
+        (CodeKind::Runtime, _) | (_, Some(_)) => {
+            let is_cpp = symbol.is_some_and(|symbol| symbol.starts_with("_Z"));
+            claim_of(by_symbol.filter(|_| is_cpp).or(Some(Origin::Kernel)))
+        }
+        // A kernel may be linked into the executable. A library has its own modules' sockets.
+        (CodeKind::WithoutBitcode, _) => match by_symbol {
+            Some(origin) if frame.image == ImageKind::Executable => claim_of(Some(origin)),
+            _ => Some(Claim::Certain(Part::WithoutBitcode)),
+        },
+        (CodeKind::WithBitcode, _) if !frame.scopes.is_empty() => {
+            let finding =
+                |scope: &'_ super::binary::Scope| claim_of_scope(&scope.name, &scope.file);
+            let scopes = frame.scopes.iter();
+            return scopes.filter_map(|it| Some((finding(it)?, frame, Some(&*it.name)))).collect();
+        }
+        (CodeKind::WithBitcode, _) => {
+            let wraps = symbol.is_some_and(|name| WRAPPERS.iter().any(|it| name.contains(it)));
+            claim_of(by_symbol.filter(|_| !wraps))
+        }
+    };
+    claim.map(|claim| (claim, frame, symbol)).into_iter().collect()
+}
+
+fn claim_of_scope(name: &str, file: &str) -> Option<Claim> {
+    let is_runtime = name.contains(RUNTIME_NAMESPACE);
+    if is_runtime && (file == UNKNOWN_FILE || TREE_HELPERS.iter().any(|it| name.contains(it))) {
+        return None;
+    }
+    let by_name = Origin::of_symbol(name).filter(|_| name.starts_with("_Z"));
+    claim_of(by_name.or_else(|| Origin::of_file(file)))
+}
+
+fn claim_of(origin: Option<Origin>) -> Option<Claim> {
+    Some(match origin {
+        None | Some(Origin::Datatypes) => Claim::Certain(Part::Model),
+        Some(Origin::Transport) => Claim::Certain(Part::Transport),
+        Some(Origin::Kernel) => Claim::Certain(Part::Scheduler),
+        Some(Origin::Time) => Claim::Time,
+        Some(Origin::Standard) => return None,
+    })
+}
+
+fn verdict((claim, frame, name): Finding) -> Verdict {
+    let part = match claim {
+        Claim::Certain(part) => part,
+        Claim::Time => Part::Transport,
+        Claim::System => Part::WithoutBitcode,
+    };
+    let function = match name.filter(|name| !name.is_empty()) {
+        _ if frame.image == ImageKind::Plugin => "Tweto's checks of watched words".into(),
+        Some(name) => demangle(name).unwrap_or_else(|| name.into()),
+        None => format!("unnamed code in {}", frame.library),
+    };
+    let library = (part == Part::WithoutBitcode).then(|| {
+        let name = (frame.image != ImageKind::Executable).then_some(&*frame.library);
+        let (_, remedy) = remedy::for_missing_bitcode(name, frame.is_among_bitcode);
+        (frame.library.clone(), (claim != Claim::System).then_some(remedy))
+    });
+    Verdict { part, function, library }
+}
+
+fn demangle(name: &str) -> Option<String> {
+    let symbol = name.starts_with("_Z").then(|| Symbol::new(name))?.ok()?;
+    symbol.demangle_with_options(&DemangleOptions::new().no_params().no_return_type()).ok()
+}
