@@ -47,15 +47,17 @@ impl<'r> Call<'r> {
     }
 }
 
-/// By their time. Without a profile, those with a remedy come first, and then the others that were
-/// left.
+/// By their time. Without a profile, those that end in native code come first, then those with some
+/// other remedy, and then the rest of those that were left.
 pub(crate) fn calls(report: &Report) -> Vec<Call<'_>> {
     let sites = list(report, &report.site_list, |process| &process.sites, false);
     let plain = list(report, &report.native_call_list, |process| &process.native_calls, true);
     let mut calls: Vec<_> = sites.into_iter().chain(plain).collect();
     calls.sort_by_key(|call| {
         let site = call.site;
-        (Reverse(site.samples), site.remedy.is_none(), call.reason().is_none(), call.is_plain)
+        let harmless =
+            [site.native_targets.is_empty(), site.remedy.is_none(), site.reason.is_none()];
+        (Reverse(site.samples), harmless, call.is_plain)
     });
     calls
 }

@@ -17,6 +17,7 @@ pub(crate) fn lines(lines: &[String]) -> String {
 
 /// A C++ function's name without its parameters, and with `<>` for the arguments of templates.
 pub(crate) fn short(function: &str) -> String {
+    let function = function.split_once("virtual thunk to ").map_or(function, |(_, real)| real);
     let function = function.replace("(anonymous namespace)::", "");
     let (mut name, mut depth, mut rest) = (String::new(), 0usize, function.as_str());
     while let Some(next) = rest.chars().next() {
@@ -109,6 +110,7 @@ mod tests {
                 "(anonymous namespace)::Cpu::run()::$_0::operator()(int)",
                 "Cpu::run::$_0::operator()",
             ),
+            ("non-virtual thunk to Ram::write(int)", "Ram::write"),
             ("port<I>::operator->()", "port<>::operator->"),
             ("operator<<(std::ostream&, Größe const&)", "operator<<"),
             ("lib<.so+0x10", "lib<.so+0x10"),

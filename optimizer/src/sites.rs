@@ -143,7 +143,7 @@ impl Sites {
 
 fn lines(call: Value) -> impl Iterator<Item = Source> {
     let known = call.lines().filter(|line| line.number != 0 && !line.file.starts_with('<'));
-    known.map(|line| Source { file: line.file, line: line.number })
+    known.map(|line| Source { file: line.file.trim_start_matches("./").into(), line: line.number })
 }
 
 fn users_line(call: Value) -> Option<Source> {
@@ -161,11 +161,14 @@ pub(crate) fn remaining(function: Function) -> impl Iterator<Item = SiteId> {
 }
 
 pub(crate) fn was_indirect(call: Value) -> bool {
-    id(call).is_some()
+    call.metadata(SITE).is_some()
 }
 
+/// A call that inlining turns into an invoke loses its metadata, and keeps its column.
 pub(crate) fn id(call: Value) -> Option<SiteId> {
-    Some(SiteId(call.metadata(SITE)?.operand(0).as_integer()? as usize))
+    let number = call.metadata(SITE).and_then(|node| node.operand(0).as_integer());
+    let number = number.or_else(|| Some(call.column().checked_sub(1)?.into()));
+    number.map(|number| SiteId(number as usize))
 }
 
 /// Marks a call as final: a guard's fall-back, or one that is to stay native.

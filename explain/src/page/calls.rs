@@ -38,7 +38,7 @@ fn table(calls: &[&Call], profile: Option<&Profile>) -> Markup {
         div.scroll { table.calls {
             thead { tr {
                 @if profile.is_some() { th.time title="In the call and under it" { "Time" } }
-                th { "Source" } th.process { "Process" } th { "Route" } th { "Calls" }
+                th { "Source" } th.process { "Process" } th.route { "Route" } th { "Calls" }
                 th.outcome { "Outcome" }
             } }
             @for call in calls { (row(call, profile)) }

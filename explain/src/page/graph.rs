@@ -4,7 +4,7 @@ use super::outline::{Item, Outline, State};
 use crate::words::printable;
 use layout::core::base::Orientation;
 use layout::core::format::{ClipHandle, RenderBackend};
-use layout::core::geometry::Point;
+use layout::core::geometry::{Point, Position};
 use layout::core::style::{LineStyleKind, StyleAttr};
 use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
@@ -15,6 +15,7 @@ const LONGEST_LABEL: usize = 26;
 /// In pixels. The labels are in a monospace font.
 const LETTER_WIDTH: f64 = 8.0;
 const MARGIN: f64 = 12.0;
+const SPACING: Point = Point { x: 90.0, y: 18.0 };
 /// A drawing is scrolled rather than shrunk further than this.
 const SMALLEST_SCALE: f64 = 0.7;
 
@@ -23,7 +24,9 @@ pub(super) fn draw(outline: &Outline) -> Markup {
     let mut graph = VisualGraph::new(Orientation::LeftToRight);
     let mut add = |label: &Label| {
         let (shape, look) = (ShapeKind::new_box(""), StyleAttr::simple());
-        graph.add_node(Element::create(shape, look, Orientation::TopToBottom, label.size()))
+        let element = Element::create(shape, look, Orientation::TopToBottom, label.size());
+        let pos = Position::new(Point::zero(), label.size(), Point::zero(), SPACING);
+        graph.add_node(Element { pos, ..element })
     };
     let nodes: Vec<_> = labels.iter().map(&mut add).collect();
     for &(from, to, kind) in outline.edges.iter().filter(|edge| edge.0 != edge.1) {

@@ -52,7 +52,7 @@ fn figures(report: &Report) -> Markup {
         ("Scheduler", summary::scheduler(report)),
         ("Watched", format!("{} words, {} failed checks", watch.words, watch.failed_checks)),
         ("Compile", summary::compile(report)),
-        ("Design", format!("{} modules, {} channels", design.modules, design.channels)),
+        ("Design", words::counted(design.modules, "module", "modules")),
     ];
     html! { dl.figures { @for (name, value) in figures { div { dt { (name) } dd { (text(&value)) } } } } }
 }

@@ -31,7 +31,8 @@ inline void use_the_host() {
         timespec moment{0, 50000};
         // The model's own tick may end one of these early.
         bool has_ticked = profiling_ticks;
-        interruptions += (nanosleep(&moment, nullptr) != 0 || poll(nullptr, 0, 1) != 0) && has_ticked;
+        interruptions +=
+            (nanosleep(&moment, nullptr) != 0 || poll(nullptr, 0, 1) != 0) && has_ticked;
     });
     int status = 0;
     std::fflush(stdout);

@@ -8,7 +8,7 @@ static std::string mode;
 static void (*hook)();
 
 // The lowest address of the running thread's stack, below which is the kernel's guard page.
-static char* end_of_stack() {
+[[gnu::noinline]] static char* end_of_stack() {
     auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
     std::ifstream maps("/proc/self/maps");
     for (std::string line; std::getline(maps, line);) {

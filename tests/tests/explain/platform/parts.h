@@ -21,7 +21,7 @@ struct Bus : sc_module {
     tlm_utils::multi_passthrough_initiator_socket<Bus> out{"out"};
     SC_CTOR(Bus) { in.register_b_transport(this, &Bus::transport); }
     void transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
-        out[payload.get_address()]->b_transport(payload, delay); // line: bus
+        out[payload.get_address() % 3]->b_transport(payload, delay); // line: bus
     }
 };
 
