@@ -27,7 +27,9 @@ pub struct Topology {
     pub classes: Vec<Address>,
     /// The instance that each object is, or is a part of.
     pub owners: Vec<Option<usize>>,
-    /// The objects that the ports and sockets of each instance are bound to.
+    /// The socket, export or instance that each object is a base or a part of, as a number.
+    pub endpoints: Vec<usize>,
+    /// The endpoints that the ports and sockets of each instance are bound to.
     pub bound: Vec<BTreeSet<usize>>,
     /// The instance that each process belongs to.
     pub hosts: Vec<Option<usize>>,
@@ -48,8 +50,12 @@ pub(crate) fn survey(
     design: &Design,
     members: &[Member],
 ) -> Topology {
-    let mut topology =
-        Topology { owners: vec![None; design.constants.len()], ..Topology::default() };
+    let count = design.constants.len();
+    let (owners, mut endpoints) = (vec![None; count], vec![usize::MAX; count]);
+    for (index, member) in members.iter().enumerate() {
+        endpoints[member.constants.clone()].fill(index);
+    }
+    let mut topology = Topology { owners, endpoints, ..Topology::default() };
     let objects = design.constants.iter().enumerate().rev();
     let objects: HashMap<_, _> = objects.map(|(index, span)| (span.start, index)).collect();
     let (mut instances, mut parents) = (Vec::<Option<usize>>::new(), Vec::new());
@@ -78,7 +84,7 @@ pub(crate) fn survey(
         let tables = design.tables[member.tables.clone()].iter();
         for interface in tables.flat_map(|&table| pointers(memory, table)) {
             let Some(&interface) = objects.get(&interface) else { continue };
-            topology.bound[instance].insert(interface);
+            topology.bound[instance].insert(topology.endpoints[interface]);
             if matches!(object.category, Category::Port) {
                 let port = Address(object.whole);
                 let class = directions.entry(memory.pointer(port));

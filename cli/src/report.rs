@@ -14,7 +14,7 @@ const STDOUT: &str = "-";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A report in JSON [default: the file that TWETO_REPORT names, or that of the last `tweto run`]
+    /// A report in JSON [default: TWETO_REPORT, or that of the last `tweto run`]
     #[arg(value_name = "REPORT.json")]
     file: Option<PathBuf>,
     /// Write a web page, or print it for - [default: tweto-report.html]

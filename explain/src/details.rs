@@ -53,7 +53,7 @@ fn processes(report: &Report) -> Vec<String> {
 fn describe(call: &Call, report: &Report) -> Vec<String> {
     let (site, function) = (call.site, words::short(&call.site.function));
     let place = site.source.as_ref().map_or(function.clone(), words::place);
-    let time = site.samples.zip(report.profile.as_ref());
+    let time = site.samples.zip(report.profile.as_ref().filter(|profile| profile.samples > 0));
     let time = time.map(|(samples, all)| format!(", {} of the time", words::percent(samples, all)));
     let mut lines = vec![format!("  {place}: {}{}", call.outcome(), time.unwrap_or_default())];
     lines.push(field("process", &words::some_of(&call.processes, NAMED)));

@@ -97,7 +97,7 @@ impl Cause<'_> {
     pub fn places(&self) -> Vec<String> {
         let mut seen = std::collections::BTreeSet::new();
         let sources = self.calls.iter().filter_map(|call| call.site.source.as_ref());
-        sources.filter(|&source| seen.insert(source)).map(words::place).collect()
+        sources.filter(|&source| seen.insert(source)).map(words::short_place).collect()
     }
 }
 

@@ -46,6 +46,17 @@ pub(crate) fn place(source: &Source) -> String {
     format!("{}:{}", source.file, source.line)
 }
 
+const LONGEST_PLACE: usize = 48;
+
+/// As [`place`], but a long path keeps only its last folder.
+pub(crate) fn short_place(source: &Source) -> String {
+    let place = place(source);
+    match place.rmatch_indices('/').nth(1) {
+        Some((cut, _)) if place.len() > LONGEST_PLACE => format!("…{}", &place[cut..]),
+        _ => place,
+    }
+}
+
 /// The first `most`, and how many are left.
 pub(crate) fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
     let shown: Vec<_> = names.iter().take(most).map(AsRef::as_ref).collect();

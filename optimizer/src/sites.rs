@@ -9,7 +9,7 @@ use crate::reason::Reason;
 use crate::values::Set;
 use std::collections::{BTreeSet, HashSet};
 use tweto_protocol::Address;
-use tweto_protocol::origin::Origin;
+use tweto_protocol::origin::{HELPERS_FILE, Origin, SCHEDULER_FILE, UNKNOWN_FILE};
 use tweto_protocol::report::{NativeTarget, Site, SiteOutcome, Source};
 
 const SITE: &str = "tweto.site";
@@ -142,7 +142,8 @@ impl Sites {
 }
 
 fn lines(call: Value) -> impl Iterator<Item = Source> {
-    let known = call.lines().filter(|line| line.number != 0 && !line.file.starts_with('<'));
+    let is_real = |file: &str| ![HELPERS_FILE, SCHEDULER_FILE, UNKNOWN_FILE].contains(&file);
+    let known = call.lines().filter(move |line| line.number != 0 && is_real(&line.file));
     known.map(|line| Source { file: line.file.trim_start_matches("./").into(), line: line.number })
 }
 

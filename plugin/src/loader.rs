@@ -13,7 +13,7 @@ use std::ffi::CStr;
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::{FromRawFd, IntoRawFd};
 use std::sync::OnceLock;
 use tweto_protocol::Address;
 use tweto_protocol::manifest::OFFSET_MARK;
@@ -21,8 +21,6 @@ use tweto_protocol::manifest::OFFSET_MARK;
 /// Never unloaded: a thread may be suspended in it until the program ends.
 pub(crate) struct Code {
     library: ManuallyDrop<Library>,
-    /// It stays open, so that no later library gets the same path and debuggers can read it.
-    file: ManuallyDrop<File>,
     handle: *mut libc::c_void,
 }
 
@@ -33,10 +31,6 @@ impl Code {
         // SAFETY: the symbol is only used as an address.
         let entry = unsafe { self.library.get::<*const ()>(symbol.as_bytes()) }?;
         Ok(Address(*entry as u64))
-    }
-
-    pub fn file(&self) -> &File {
-        &self.file
     }
 
     /// What the loader added to the object's addresses.
@@ -61,15 +55,17 @@ pub(crate) fn load(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<Code
     let mut file = memory_file(c"tweto-code")?;
     let written = tweto_cache::check_file_limit(object.len()).and_then(|()| file.write_all(object));
     written.context("cannot store the specialised code")?;
+    // The file stays open, so that no later library gets the same path and debuggers can read it.
+    let file = file.into_raw_fd();
     // A debugger opens this path too, and to it "self" is the debugger.
     let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
-    let path = PATH.get_or_init(|| format!("/proc/{}/fd/{}", process.display(), file.as_raw_fd()));
+    let path = PATH.get_or_init(|| format!("/proc/{}/fd/{}", process.display(), file));
     // SAFETY: the object has no initialisers.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
     let handle = library.context("cannot load the specialised code")?.into_raw();
     // SAFETY: the handle came from a library just now.
     let library = ManuallyDrop::new(unsafe { Library::from_raw(handle) });
-    Ok(Code { library, file: ManuallyDrop::new(file), handle })
+    Ok(Code { library, handle })
 }
 
 fn bind(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<()> {

@@ -4,7 +4,7 @@
 //! sets. So the walk starts at each process's own module, and wherever a port is bound to one of a
 //! call's objects it follows that binding alone.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use tweto_bridge::Topology;
 use tweto_protocol::manifest::{Call, CallGraph};
 use tweto_protocol::report::Report;
@@ -17,9 +17,10 @@ const DEPTH: usize = 64;
 type Route = Vec<usize>;
 
 pub(crate) fn add(report: &mut Report, calls: &CallGraph, topology: &Topology) {
-    let set = |objects: &Vec<usize>| Receivers {
-        objects: objects.iter().copied().collect(),
-        owners: objects.iter().filter_map(|&object| *topology.owners.get(object)?).collect(),
+    let set = |objects: &Vec<usize>| {
+        let endpoint = |&it: &usize| Some((*topology.endpoints.get(it)?, topology.owners[it]?));
+        let endpoints: HashMap<_, _> = objects.iter().filter_map(endpoint).collect();
+        Receivers { owners: endpoints.values().copied().collect(), endpoints }
     };
     let receivers = calls.receivers.iter().map(set).collect();
     let (arrivals, found) = Default::default();
@@ -38,7 +39,8 @@ pub(crate) fn add(report: &mut Report, calls: &CallGraph, topology: &Topology) {
 }
 
 struct Receivers {
-    objects: HashSet<usize>,
+    /// With the owner of each.
+    endpoints: HashMap<usize, usize>,
     owners: BTreeSet<usize>,
 }
 
@@ -72,12 +74,12 @@ impl Walk<'_> {
 
     /// The instances that `call` leads to from `here`. A call to any other object stays here.
     fn destinations(&self, here: Option<usize>, call: &Call) -> Vec<Option<usize>> {
-        let Some(Receivers { objects, owners }) = self.receivers.get(call.receivers) else {
+        let Some(Receivers { endpoints, owners }) = self.receivers.get(call.receivers) else {
             return vec![here];
         };
         let ports = here.filter(|_| call.mark.is_some()).map(|here| &self.topology.bound[here]);
-        let bound = ports.into_iter().flatten().filter(|object| objects.contains(object));
-        let bound: BTreeSet<_> = bound.map(|&object| self.topology.owners[object]).collect();
+        let bound = ports.into_iter().flatten().filter_map(|endpoint| endpoints.get(endpoint));
+        let bound: BTreeSet<_> = bound.copied().map(Some).collect();
         if !bound.is_empty() {
             bound.into_iter().take(ROUTES + 1).collect()
         } else if owners.is_empty() || here.is_some_and(|here| owners.contains(&here)) {

@@ -66,7 +66,7 @@ fn is_sound(file: &File, object: &[u8]) -> bool {
 pub(crate) fn remap(code: &Code, object: &[u8], file: &File) -> Result<()> {
     let text = text(object).context("the specialised code is malformed")?;
     let (start, size) = ((code.base()?.0 + text.address) as *mut libc::c_void, text.size);
-    let Some(copy) = private_copy(code.file(), file, &text) else { return Ok(()) };
+    let Some(copy) = private_copy(start as u64, file, &text) else { return Ok(()) };
     // SAFETY: the copy has the same bytes as the pages that it replaces. The kernel tells perf of a
     // change of protection, though not of a move.
     let has_moved = unsafe {
@@ -88,8 +88,10 @@ fn text(object: &[u8]) -> Option<Text> {
     Some(Text { offset: offset - slack, address, size: (size + slack) as usize })
 }
 
-/// Executable pages of `named` that hold the bytes of `source`. Some file systems allow none.
-fn private_copy(source: &File, named: &File, text: &Text) -> Option<*mut libc::c_void> {
+/// Executable pages of `named` that hold what is now at `start`, with any breakpoints that a
+/// debugger has set there. Some file systems allow none.
+fn private_copy(start: u64, named: &File, text: &Text) -> Option<*mut libc::c_void> {
+    let memory = File::open("/proc/self/mem").ok()?;
     let (size, offset, access) = (text.size, text.offset as i64, PROT_READ | PROT_WRITE);
     // SAFETY: the mapping is new, and only the kernel touches it here, which cannot fault.
     unsafe {
@@ -97,7 +99,7 @@ fn private_copy(source: &File, named: &File, text: &Text) -> Option<*mut libc::c
         let copy = libc::mmap(anywhere, size, access, libc::MAP_PRIVATE, named.as_raw_fd(), offset);
         (copy != MAP_FAILED).then_some(())?;
         let bytes = std::slice::from_raw_parts_mut(copy.cast(), size);
-        let is_ready = source.read_exact_at(bytes, text.offset).is_ok()
+        let is_ready = memory.read_exact_at(bytes, start).is_ok()
             && libc::mprotect(copy, size, PROT_READ | PROT_EXEC) == 0;
         if !is_ready {
             libc::munmap(copy, size);

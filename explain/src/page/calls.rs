@@ -1,10 +1,10 @@
 //! The page's tables of calls.
 
-use super::{function, meter, text};
+use super::{breakable, function, meter, text};
 use crate::findings::Call;
 use crate::words;
 use maud::{Markup, html};
-use tweto_protocol::report::{Profile, Report};
+use tweto_protocol::report::Profile;
 
 /// Rows that show before the rest are folded away, and items that show in a cell.
 const OPEN_ROWS: usize = 15;
@@ -12,13 +12,12 @@ const OPEN_ITEMS: usize = 3;
 /// A folded cell has this many items at most. The JSON has them all.
 const LISTED_ITEMS: usize = 50;
 
-pub(super) fn sections(calls: &[Call], report: &Report) -> Markup {
+pub(super) fn sections(calls: &[Call], profile: Option<&Profile>) -> Markup {
     let (hindered, free): (Vec<_>, Vec<_>) = calls.iter().partition(|c| c.reason().is_some());
     let sections = [
         ("left", "Calls that were left or end in native code", hindered),
         ("optimized", "Optimized calls", free),
     ];
-    let profile = report.profile.as_ref();
     html! {
         @for (id, title, calls) in sections.iter().filter(|section| !section.2.is_empty()) {
             @let (first, rest) = calls.split_at(calls.len().min(OPEN_ROWS));
@@ -57,14 +56,22 @@ fn row(call: &Call, profile: Option<&Profile>) -> Markup {
             }
         }
     };
-    let target = |(name, is_native)| html! { (function(name)) @if is_native { " " b.tag.left { "native" } } };
+    let target = |(name, is_native)| {
+        html! { (function(name)) @if is_native { " " b.tag.left { "native" } } }
+    };
     let tone = if call.reason().is_some() { "left" } else { "good" };
     html! {
         tbody.call {
             tr {
-                @if let Some(profile) = profile { td { (meter(site.samples.unwrap_or(0), profile, tone)) } }
+                @if let Some(profile) = profile {
+                    td { (meter(site.samples.unwrap_or(0), profile, tone)) }
+                }
                 td {
-                    @if let Some(source) = &site.source { code.place { (text(&words::place(source))) } }
+                    @if let Some(source) = &site.source {
+                        code.place title=(text(&words::place(source))) {
+                            (breakable(&words::short_place(source), "/"))
+                        }
+                    }
                     div.dim { (function(&site.function)) }
                 }
                 td { (list(call.processes.iter(), |name| html! { code { (text(name)) } })) }
@@ -80,7 +87,9 @@ fn row(call: &Call, profile: Option<&Profile>) -> Markup {
                     @if profile.is_some() { td {} }
                     td colspan="5" {
                         span.reason { (text(reason)) }
-                        @if let Some(remedy) = &site.remedy { ". " b { "Remedy: " } span.remedy { (text(remedy)) } }
+                        @if let Some(remedy) = &site.remedy {
+                            ". " b { "Remedy: " } (text(remedy))
+                        }
                         "."
                     }
                 }

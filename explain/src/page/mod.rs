@@ -19,6 +19,7 @@ pub fn render(report: &Report) -> String {
     let name = Path::new(&report.program).file_name().unwrap_or_default().to_string_lossy();
     let name = if name.is_empty() { "Simulation".into() } else { text(&name) };
     let calls = findings::calls(report);
+    let sampled = report.profile.as_ref().filter(|profile| profile.samples > 0);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -34,9 +35,9 @@ pub fn render(report: &Report) -> String {
                 (figures(report))
                 @for warning in &report.warnings { p.warning { (text(warning)) } }
                 (time(report.profile.as_ref()))
-                (advice(&findings::causes(&report.process_list, &calls), report.profile.as_ref()))
+                (advice(&findings::causes(&report.process_list, &calls), sampled))
                 (platform(report))
-                (calls::sections(&calls, report))
+                (calls::sections(&calls, sampled))
             } }
         }
     };
@@ -54,17 +55,25 @@ fn figures(report: &Report) -> Markup {
         ("Compile", summary::compile(report)),
         ("Design", words::counted(design.modules, "module", "modules")),
     ];
-    html! { dl.figures { @for (name, value) in figures { div { dt { (name) } dd { (text(&value)) } } } } }
+    html! {
+        dl.figures { @for (name, value) in figures { div { dt { (name) } dd { (text(&value)) } } } }
+    }
 }
 
 fn time(profile: Option<&Profile>) -> Markup {
     html! {
         section #time {
-            h2 { "Where the time went " @if let Some(it) = profile { small { (words::extent(it)) } } }
+            h2 {
+                "Where the time went "
+                @if let Some(profile) = profile { small { (words::extent(profile)) } }
+            }
             @match profile {
                 Some(profile) if profile.samples > 0 => (split(profile)),
                 Some(_) => p.dim { "The run was too short to sample." },
-                None => p.dim { "Use " code { "tweto run --profile" } " to see this, and to put the calls that matter first." },
+                None => p.dim {
+                    "Use " code { "tweto run --profile" }
+                    " to see this, and to put the calls that matter first."
+                },
             }
         }
     }
@@ -91,13 +100,18 @@ fn split(profile: &Profile) -> Markup {
                     tr.library {
                         td { code { (text(&library.name)) } }
                         td.number { (words::percent(library.samples, profile)) }
-                        td.dim { (text(library.remedy.as_deref().unwrap_or("called by the model"))) }
+                        td.dim {
+                            (text(library.remedy.as_deref().unwrap_or("called by the model")))
+                        }
                     }
                 }
             }
             table.functions {
                 @for it in profile.functions.iter().take(SHOWN_FUNCTIONS) {
-                    tr { td.time { (meter(it.samples, profile, class(it.part))) } td { (function(&it.name)) } }
+                    tr {
+                        td.time { (meter(it.samples, profile, class(it.part))) }
+                        td { (function(&it.name)) }
+                    }
                 }
             }
         }
@@ -125,10 +139,11 @@ fn advice(causes: &[Cause], profile: Option<&Profile>) -> Markup {
             @for cause in causes {
                 div.cause.fixable[cause.remedy.is_some()] {
                     p.reason { (text(cause.reason)) }
-                    @if let Some(remedy) = cause.remedy { p { b { "Remedy: " } (text(remedy)) "." } }
+                    @if let Some(it) = cause.remedy { p { b { "Remedy: " } (text(it)) "." } }
                     @if !cause.processes.is_empty() {
+                        @let count = cause.processes.len();
                         p.dim {
-                            (words::counted(cause.processes.len(), "native process", "native processes"))
+                            (words::counted(count, "native process", "native processes"))
                             ": " code { (text(&words::some_of(&cause.processes, 5))) }
                         }
                     }
@@ -140,7 +155,9 @@ fn advice(causes: &[Cause], profile: Option<&Profile>) -> Markup {
                                 @if cause.calls.len() > 1 { ", the costliest" }
                                 " with " (words::percent(samples, profile)) " of the time"
                             }
-                            @if !places.is_empty() { ": " code { (text(&words::some_of(&places, 3))) } }
+                            @if !places.is_empty() {
+                                ": " code { (text(&words::some_of(&places, 3))) }
+                            }
                         }
                     }
                 }
@@ -171,7 +188,12 @@ fn platform(report: &Report) -> Markup {
 }
 
 fn function(name: &str) -> Markup {
-    html! { code title=(text(name)) { (text(&words::short(name))) } }
+    html! { code title=(text(name)) { (breakable(&words::short(name), "::")) } }
+}
+
+/// A line may break after each `joint`.
+fn breakable(name: &str, joint: &str) -> Markup {
+    html! { @for piece in text(name).split_inclusive(joint) { (piece) wbr; } }
 }
 
 fn meter(samples: u64, profile: &Profile, class: &str) -> Markup {

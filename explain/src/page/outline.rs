@@ -59,7 +59,7 @@ impl Outline {
         best.busiest()
     }
 
-    /// Leaves out what is bound to nothing and runs nothing, such as a module that only holds others.
+    /// Leaves out what is bound to nothing and runs nothing, such as a mere container.
     fn whole(report: &Report) -> Outline {
         let mut states = HashMap::new();
         for process in &report.process_list {

@@ -3,7 +3,7 @@
 //! The innermost function decides, inlined or not. Some have no purpose of their own, such as a
 //! container's, and leave the decision to their caller.
 
-use super::binary::{CodeKind, Frame};
+use super::binary::{CodeKind, Frame, Scope};
 use cpp_demangle::{DemangleOptions, Symbol};
 use std::rc::Rc;
 use tweto_protocol::origin::{Origin, UNKNOWN_FILE};
@@ -76,10 +76,10 @@ fn findings(frame: &Frame) -> Vec<Finding<'_>> {
             _ => Some(Claim::Certain(Part::WithoutBitcode)),
         },
         (CodeKind::WithBitcode, _) if !frame.scopes.is_empty() => {
-            let finding =
-                |scope: &'_ super::binary::Scope| claim_of_scope(&scope.name, &scope.file);
             let scopes = frame.scopes.iter();
-            return scopes.filter_map(|it| Some((finding(it)?, frame, Some(&*it.name)))).collect();
+            return scopes
+                .filter_map(|it| Some((claim_of_scope(it)?, frame, Some(&*it.name))))
+                .collect();
         }
         (CodeKind::WithBitcode, _) => {
             let wraps = symbol.is_some_and(|name| WRAPPERS.iter().any(|it| name.contains(it)));
@@ -89,7 +89,7 @@ fn findings(frame: &Frame) -> Vec<Finding<'_>> {
     claim.map(|claim| (claim, frame, symbol)).into_iter().collect()
 }
 
-fn claim_of_scope(name: &str, file: &str) -> Option<Claim> {
+fn claim_of_scope(Scope { name, file, .. }: &Scope) -> Option<Claim> {
     let is_runtime = name.contains(RUNTIME_NAMESPACE);
     if is_runtime && (file == UNKNOWN_FILE || TREE_HELPERS.iter().any(|it| name.contains(it))) {
         return None;
@@ -116,7 +116,7 @@ fn verdict((claim, frame, name): Finding) -> Verdict {
     };
     let function = match name.filter(|name| !name.is_empty()) {
         _ if frame.image == ImageKind::Plugin => "Tweto's checks of watched words".into(),
-        Some(name) => demangle(name).unwrap_or_else(|| name.into()),
+        Some(name) => demangle(name).unwrap_or_else(|| with_file(name, frame)),
         None => format!("unnamed code in {}", frame.library),
     };
     let library = (part == Part::WithoutBitcode).then(|| {
@@ -125,6 +125,13 @@ fn verdict((claim, frame, name): Finding) -> Verdict {
         (frame.library.clone(), (claim != Claim::System).then_some(remedy))
     });
     Verdict { part, function, library }
+}
+
+/// Without -g an inlined function has no class, and `read` alone says little.
+fn with_file(name: &str, frame: &Frame) -> String {
+    let scope = frame.scopes.iter().find(|scope| scope.name == name);
+    let file = scope.and_then(|scope| scope.file.rsplit('/').next());
+    file.map_or(name.into(), |file| format!("{name} in {file}"))
 }
 
 fn demangle(name: &str) -> Option<String> {

@@ -31,7 +31,7 @@ fn gdb_stops_at_a_line_and_shows_each_inlined_caller() -> Result<()> {
             ensure!(has_frames(&outcome, &frames), "{outcome:?}");
             expect_all(
                 &outcome.stdout,
-                &["payload.get_data_length()); // line: ram", ".cpu.run + "],
+                &["payload.get_data_length()); // line: ram", "tweto.0.cpu"],
             )?;
         }
         Ok(())
@@ -44,7 +44,7 @@ fn gdb_shows_the_lines_of_calls_without_g() -> Result<()> {
         let commands = ["break foo_stir", "run", "backtrace", "up", "info symbol $pc"];
         let outcome = gdb(bench, "sim", &commands)?;
         ensure!(has_frames(&outcome, &[("Cpu::run", "plain")]), "{outcome:?}");
-        expect_all(&outcome.stdout, &[".cpu.run + "])
+        expect_all(&outcome.stdout, &["tweto.0.cpu"])
     })
 }
 
@@ -58,7 +58,7 @@ fn perf_names_the_process_after_the_run_has_ended() -> Result<()> {
             ensure!(succeeded(run)?.report["cache"] == cache);
             let table = succeeded(bench.program("perf", &report).run()?)?.stdout;
             let first = table.lines().find(|row| !row.starts_with('#')).unwrap_or_default();
-            ensure!(first.contains(" tweto-") && first.trim_end().ends_with(".cpu.run"), "{table}");
+            ensure!(first.contains(" tweto-") && first.contains("] tweto.0.cpu.run"), "{table}");
         }
         Ok(())
     })

@@ -108,8 +108,10 @@ int sc_main(int argc, char* argv[]) {
     cpu.level(level);
     lamp.level(level);
     for (int i = 0; mode == "tiles" && i < 700; ++i) new Tile(sc_gen_unique_name("tile"));
-    if (mode == "odd")
-        (new Odd("<script>alert(1)</script>"))->out(make_foo("\"&amp;</svg>\033[2J"));
+    if (mode == "odd") {
+        auto& target = make_foo("\"&amp;</svg>\033[2J");
+        (new Odd("<script>alert(1)</script>"))->out(target);
+    }
     if (mode == "host") take_signals();
     sc_start();
     std::printf("lamp %d\n", lamp.seen);
