@@ -96,24 +96,27 @@ fn instances_that_share_code_each_have_their_own_route() -> Result<()> {
     })
 }
 
-/// The instructions of the one object in the cache.
-fn instructions(bench: &Bench, executable: &str) -> Result<Vec<u8>> {
+/// The instructions of the one object in the cache, without their numbers: offsets into the two
+/// executables differ.
+fn instructions(bench: &Bench, executable: &str) -> Result<Vec<String>> {
     let cache = bench.folder.join(format!("cache-{executable}"));
     succeeded(bench.program(built(executable), &[""]).env("TWETO_CACHE_DIR", &cache).run()?)?;
-    let script = r#"objcopy -O binary -j .text "$0"/code/*/tweto-*.so text"#;
-    succeeded(bench.program("sh", &["-c", script]).arg(cache).run()?)?;
-    Ok(std::fs::read(bench.folder.join("text"))?)
+    let script = r#"objdump -d --no-addresses --no-show-raw-insn "$0"/code/*/tweto-*.so"#;
+    let listing = succeeded(bench.program("sh", &["-c", script]).arg(cache).run()?)?.stdout;
+    let shape = |line: &str| {
+        let code = line.split(['#', '<']).next().unwrap_or_default();
+        let words = code.split(|c: char| !c.is_ascii_alphanumeric());
+        words.filter(|word| !word.starts_with("0x")).collect()
+    };
+    Ok(listing.lines().filter(|line| line.starts_with('\t')).map(shape).collect())
 }
 
 #[test]
 fn line_information_does_not_change_the_code() -> Result<()> {
     with_bench(|bench| {
         let [without, with] = [instructions(bench, "sim")?, instructions(bench, "sim-g")?];
-        // Offsets into the two executables differ, and take the same room.
-        let differing = without.iter().zip(&with).filter(|(a, b)| a != b).count();
-        let sizes = [without.len(), with.len()];
-        ensure!(sizes[0] > 1000 && sizes[0] == sizes[1], "{sizes:?} bytes");
-        ensure!(differing < sizes[0] / 10, "{differing} of {sizes:?} bytes differ");
+        let difference = without.iter().zip(&with).find(|(a, b)| a != b);
+        ensure!(without.len() > 300 && without == with, "{}: {difference:?}", without.len());
         Ok(())
     })
 }

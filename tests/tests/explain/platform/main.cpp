@@ -70,13 +70,15 @@ struct Cpu : sc_module {
             return;
         }
         port = mode == "bus-foo" ? 2 : 0;
-        const auto rounds = [](bool is_wanted) { return is_wanted ? 200000 : 1; };
+        // Each turn is long. On a busy host, a thread that keeps reading its clock is switched out
+        // between ticks, and is seldom sampled.
+        const auto rounds = [](bool is_wanted) { return is_wanted ? 30000000 : 1; };
         for (auto end = std::clock() + seconds * CLOCKS_PER_SEC;;) {
             access(rounds(mode == "model" || mode == "bus-foo" || mode == "crash"));
             access_side(rounds(mode == "side-foo"));
             sink = foo_stir(sink, rounds(mode == "plain-foo")); // line: plain
-            if (mode == "transport") swap_bytes();
-            for (int i = mode == "scheduler" ? 10000 : 0; i > 0; --i) {
+            for (int i = mode == "transport" ? 200 : 0; i > 0; --i) swap_bytes();
+            for (int i = mode == "scheduler" ? 1000000 : 0; i > 0; --i) {
                 ping.notify(SC_ZERO_TIME);
                 wait(pong);
             }
