@@ -148,9 +148,15 @@ impl<'f> Binary<'f> {
             (own(&self.program.with_bitcode), own(&self.program.of_runtime));
         let mut index = Index { with_bitcode, of_runtime, lines: self.lines(), ..Index::default() };
         let symbols = self.elf.iter().flat_map(|elf| elf.dynamic_symbols().chain(elf.symbols()));
-        for symbol in symbols.filter(|it| it.kind() == SymbolKind::Text && it.is_definition()) {
+        for symbol in symbols.filter(|symbol| symbol.section_index().is_some()) {
+            let end = match symbol.kind() {
+                SymbolKind::Text => symbol.address() + symbol.size(),
+                // A label in assembly, such as the kernel's thread switch, reaches to the next.
+                SymbolKind::Unknown if symbol.is_global() => u64::MAX,
+                _ => continue,
+            };
             index.symbols.entry(symbol.address()).or_insert(symbol.name().unwrap_or_default());
-            index.functions.insert(symbol.address(), symbol.address() + symbol.size());
+            index.functions.insert(symbol.address(), end);
         }
         index.functions.extend(self.unwound_functions().unwrap_or_default());
         index

@@ -16,6 +16,8 @@ const WRAPPERS: [&str; 3] = ["17_Function_handler", "15sc_spawn_object", "St5_Bi
 const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
 /// The runtime's copies of `std::map`'s steps.
 const TREE_HELPERS: [&str; 2] = ["9next_node", "13previous_node"];
+/// The functions of the kernel's QuickThreads, which are C.
+const THREAD_SWITCHES: [&str; 2] = ["qt_", "sc_cor_"];
 
 pub(super) struct Verdict {
     pub part: Part,
@@ -61,7 +63,7 @@ pub(super) fn judge(stack: &[Rc<Frame>]) -> Verdict {
 
 fn findings(frame: &Frame) -> Vec<Finding<'_>> {
     let symbol = frame.symbol.as_deref();
-    let by_symbol = symbol.and_then(Origin::of_symbol);
+    let by_symbol = symbol.and_then(origin_of);
     let claim = match (frame.kind, Origin::of_library(&frame.library)) {
         (CodeKind::Stub, _) => None,
         _ if frame.image == ImageKind::Plugin => Some(Claim::Certain(Part::Transport)),
@@ -87,6 +89,11 @@ fn findings(frame: &Frame) -> Vec<Finding<'_>> {
         }
     };
     claim.map(|claim| (claim, frame, symbol)).into_iter().collect()
+}
+
+fn origin_of(symbol: &str) -> Option<Origin> {
+    let is_switch = THREAD_SWITCHES.iter().any(|it| symbol.trim_start_matches('_').starts_with(it));
+    if is_switch { Some(Origin::Kernel) } else { Origin::of_symbol(symbol) }
 }
 
 fn claim_of_scope(Scope { name, file, .. }: &Scope) -> Option<Claim> {
@@ -134,7 +141,29 @@ fn with_file(name: &str, frame: &Frame) -> String {
     file.map_or(name.into(), |file| format!("{name} in {file}"))
 }
 
+/// A thunk gets the name of the function that it leads to.
 fn demangle(name: &str) -> Option<String> {
-    let symbol = name.starts_with("_Z").then(|| Symbol::new(name))?.ok()?;
+    let real = name.strip_prefix("_ZT").and_then(|thunk| Some(&thunk[thunk.find('N')?..]));
+    let mangled = format!("_Z{}", real.or_else(|| name.strip_prefix("_Z"))?);
+    let symbol = Symbol::new(mangled).ok()?;
     symbol.demangle_with_options(&DemangleOptions::new().no_params().no_return_type()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_static_kernels_thread_switch_is_the_schedulers() {
+        for symbol in ["_qt_blocki", "qt_block", "sc_cor_qt_yieldhelp"] {
+            assert_eq!(origin_of(symbol), Some(Origin::Kernel), "{symbol}");
+        }
+    }
+
+    #[test]
+    fn a_thunk_is_named_after_its_function() {
+        for symbol in ["_ZN3Ram4readEi", "_ZThn8_N3Ram4readEi", "_ZTv0_n24_N3Ram4readEi"] {
+            assert_eq!(demangle(symbol).as_deref(), Some("Ram::read"), "{symbol}");
+        }
+    }
 }
