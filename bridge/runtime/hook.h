@@ -4,10 +4,14 @@
 // callback of the model but those of modules, which it runs, and before thread stacks exist. With a
 // shared kernel the definition here interposes. With a static one the linker's --wrap redirects the
 // call, and the kernel's strong definition displaces the weak one. Both forms of sc_start are
-// hooked in the same way.
+// hooked in the same way. Where the link hides the definition, or a shared kernel comes first in
+// the search, sc_start points the kernel's own call here.
 #pragma once
+#include "instruments.h"
 #include "kernel.h"
+#include "library.h"
 #include "settings.h"
+#include "unloading.h"
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -59,21 +63,33 @@ void* load_plugin(const char*& fault) {
     char path[40];
     std::snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    void* start = library ? dlsym(library, "tweto_start") : nullptr;
-    if (!start) fault = dlerror();
-    return start;
+    void* entry = library ? dlsym(library, "tweto_start") : nullptr;
+    if (!entry) fault = dlerror();
+    return entry;
+}
+
+bool wants_plugin() { return !is_off("TWETO") || std::getenv("TWETO_REPORT"); }
+
+void give_up(const char* what, const char* why) {
+    std::fprintf(stderr, "tweto: %s: %s; running natively\n", what, why);
 }
 
 void start_plugin() {
-    if (is_off("TWETO") && !std::getenv("TWETO_REPORT")) return;
+    if (!wants_plugin()) return;
     int saved_errno = errno;
     const char* fault = nullptr;
-    if (void* start = load_plugin(fault)) {
+    if (has_memory_sanitizer()) {
+        if (!is_off("TWETO"))
+            give_up("cannot load the plugin", "MemorySanitizer would report its writes as missing");
+    } else if (void* entry = load_plugin(fault)) {
         prepare_kernel();
-        reinterpret_cast<void (*)(const Kernel*, const char*)>(start)(&kernel,
+        if (has_instrumented_code())
+            replace_nothing("a sanitizer or coverage instruments the code");
+        remember_images();
+        reinterpret_cast<void (*)(const Kernel*, const char*)>(entry)(&kernel,
                                                                       tweto_optimizer_path);
     } else {
-        std::fprintf(stderr, "tweto: cannot load the plugin: %s; running natively\n", fault);
+        give_up("cannot load the plugin", fault);
     }
     errno = saved_errno;
 }
@@ -85,6 +101,33 @@ void run_hook(void (*original)(void*), void* registry) {
     if (first) start_plugin();
 }
 
+void** redirected_slot;
+
+// The slot is put back, since this image may be unloaded before the kernel is.
+void redirected(void* registry) {
+    void* original = SharedKernel().find(TWETO_HOOKED);
+    write_slot(redirected_slot, original);
+    run_hook(reinterpret_cast<void (*)(void*)>(original), registry);
+}
+
+void make_sure_of_hook() {
+    if (tweto_hook_taken || !wants_plugin()) return;
+    SharedKernel library;
+    if (!library.exists()) return;
+    void** slot = library.slot_of(TWETO_HOOKED);
+    if (slot && library.reaches_itself(slot, TWETO_HOOKED))
+        write_slot(redirected_slot = slot, reinterpret_cast<void*>(&redirected));
+    else if (!slot && !is_off("TWETO"))
+        give_up("cannot hook the kernel", "it was linked with -Bsymbolic; use libsystemc.a");
+}
+
+// Returns false if the kernel's own sc_start is to run.
+bool start(const void* duration, int policy) {
+    if (has_memory_sanitizer()) return false;
+    [[maybe_unused]] static const bool is_hooked = (make_sure_of_hook(), true);
+    return try_start(duration, policy);
+}
+
 } // namespace
 
 void interposed(void*) asm(TWETO_HOOKED);
@@ -92,7 +135,7 @@ void wrapped(void*) asm("__wrap_" TWETO_HOOKED);
 void unwrapped(void*) asm("__real_" TWETO_HOOKED);
 
 [[gnu::weak]] void interposed(void* registry) {
-    run_hook(reinterpret_cast<void (*)(void*)>(dlsym(RTLD_NEXT, TWETO_HOOKED)), registry);
+    run_hook(reinterpret_cast<void (*)(void*)>(next_definition(TWETO_HOOKED)), registry);
 }
 
 [[gnu::weak]] void wrapped(void* registry) { run_hook(unwrapped, registry); }
@@ -102,12 +145,12 @@ void start_wrapped() asm("__wrap_" TWETO_START);
 void start_unwrapped() asm("__real_" TWETO_START);
 
 [[gnu::weak]] void start_interposed() {
-    static auto* const next = reinterpret_cast<void (*)()>(dlsym(RTLD_NEXT, TWETO_START));
-    if (!try_start(nullptr, 0)) next();
+    static auto* const next = reinterpret_cast<void (*)()>(next_definition(TWETO_START));
+    if (!start(nullptr, 0)) next();
 }
 
 [[gnu::weak]] void start_wrapped() {
-    if (!try_start(nullptr, 0)) start_unwrapped();
+    if (!start(nullptr, 0)) start_unwrapped();
 }
 
 void start_for_interposed(const void*, int) asm(TWETO_START_FOR);
@@ -116,12 +159,12 @@ void start_for_unwrapped(const void*, int) asm("__real_" TWETO_START_FOR);
 
 [[gnu::weak]] void start_for_interposed(const void* duration, int policy) {
     static auto* const next =
-        reinterpret_cast<void (*)(const void*, int)>(dlsym(RTLD_NEXT, TWETO_START_FOR));
-    if (!try_start(duration, policy)) next(duration, policy);
+        reinterpret_cast<void (*)(const void*, int)>(next_definition(TWETO_START_FOR));
+    if (!start(duration, policy)) next(duration, policy);
 }
 
 [[gnu::weak]] void start_for_wrapped(const void* duration, int policy) {
-    if (!try_start(duration, policy)) start_for_unwrapped(duration, policy);
+    if (!start(duration, policy)) start_for_unwrapped(duration, policy);
 }
 
 } // namespace tweto

@@ -10,7 +10,9 @@ namespace {
 
 struct UnknownKernel final : Kernel {
     const char* mismatch() const override {
-#ifdef SC_VERSION_MAJOR
+#if defined(TWETO_OBSTACLE)
+        return TWETO_OBSTACLE;
+#elif defined(SC_VERSION_MAJOR)
         return "SystemC " TWETO_TEXT(SC_VERSION_MAJOR) "." TWETO_TEXT(
             SC_VERSION_MINOR) "." TWETO_TEXT(SC_VERSION_PATCH) " is untested; Tweto knows 2.3.4 "
                                                                "and 3.0.1";
@@ -24,6 +26,7 @@ struct UnknownKernel final : Kernel {
 const UnknownKernel kernel{};
 
 void prepare_kernel() {}
+void replace_nothing(const char*) {}
 bool try_start(const void*, int) { return false; }
 
 } // namespace

@@ -15,6 +15,18 @@
 #if (SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 && SC_VERSION_PATCH == 4) ||                   \
     (SC_VERSION_MAJOR == 3 && SC_VERSION_MINOR == 0 && SC_VERSION_PATCH == 1)
 #include "kernel_known.h"
+
+namespace tweto {
+namespace {
+
+// Leaves the scheduler, and every function that has a helper, to the program's own code.
+void replace_nothing(const char* reason) {
+    library_helpers = 0;
+    if (!stock_scheduler_reason) stock_scheduler_reason = reason;
+}
+
+} // namespace
+} // namespace tweto
 #else
 #include "kernel_unknown.h"
 #endif

@@ -3,10 +3,13 @@
 //! They live in the user's own cache folder, never in `TWETO_CACHE_DIR`, which may be shared. Each
 //! appears by a rename, so parallel builds are safe, and each is made again if it is deleted.
 
+use crate::wrapper::{VERSION_HEADER, clang};
 use anyhow::{Context, Result, bail, ensure};
+use include_dir::{Dir, include_dir};
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -15,35 +18,18 @@ use std::process::Command;
 const EMBED_PASS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/embed.so"));
 const PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.so"));
 
-macro_rules! runtime_sources {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../bridge/runtime/", $name)))),*] };
+static RUNTIME_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../bridge/runtime");
+const RUNTIME_OPTIONS: [&str; 6] =
+    ["-std=c++17", "-O2", "-fPIC", "-fno-access-control", "-ffp-contract=off", "-w"];
+
+/// What the runtime is compiled for.
+#[derive(Debug, Hash, PartialEq)]
+pub(crate) enum Target {
+    /// The folder of SystemC's headers.
+    Headers(PathBuf),
+    /// Why the program must run natively. It will say so.
+    Native(String),
 }
-const RUNTIME_SOURCES: &[(&str, &str)] = runtime_sources![
-    "frozen.h",
-    "helpers.h",
-    "helpers/payload.h",
-    "helpers/time.h",
-    "helpers/tree.h",
-    "hook.h",
-    "kernel.h",
-    "kernel_known.h",
-    "kernel_unknown.h",
-    "runtime.cpp",
-    "scheduler/calm.h",
-    "scheduler/cycle.h",
-    "scheduler/events.h",
-    "scheduler/fibers.h",
-    "scheduler/helpers.h",
-    "scheduler/layout.h",
-    "scheduler/observers.h",
-    "scheduler/probe.h",
-    "scheduler/signals.h",
-    "scheduler/start.h",
-    "scheduler/timeline.h",
-    "scheduler/waits.h",
-    "settings.h",
-    "sockets.h"
-];
 
 pub(crate) struct Support {
     folder: PathBuf,
@@ -82,29 +68,32 @@ impl Support {
         self.provide("embed.so", |_, file| Ok(fs::write(file, EMBED_PASS)?))
     }
 
-    /// The runtime object, compiled against the SystemC headers in `headers`.
-    pub fn runtime(&self, headers: Option<&Path>) -> Result<PathBuf> {
+    /// The runtime object.
+    pub fn runtime(&self, target: &Target) -> Result<PathBuf> {
         let optimizer = std::env::current_exe()?.with_file_name("tweto-optimizer");
-        let version = headers.and_then(|folder| fs::read(folder.join("sysc/kernel/sc_ver.h")).ok());
+        let version = match target {
+            Target::Headers(folder) => fs::read(folder.join(VERSION_HEADER)).ok(),
+            Target::Native(_) => None,
+        };
         let mut hasher = DefaultHasher::new();
-        (&optimizer, headers, &version).hash(&mut hasher);
+        (&optimizer, target, version, RUNTIME_OPTIONS).hash(&mut hasher);
         self.provide(&format!("runtime-{:016x}.o", hasher.finish()), |scratch, object| {
-            for (name, text) in RUNTIME_SOURCES {
-                let path = scratch.join(name);
-                fs::create_dir_all(path.parent().unwrap_or(scratch))?;
-                fs::write(path, text)?;
-            }
+            RUNTIME_SOURCES.extract(scratch)?;
             fs::write(scratch.join("plugin.so"), PLUGIN)?;
             fs::write(scratch.join("optimizer-path"), optimizer.as_os_str().as_bytes())?;
-            let without_headers = || self.compile(scratch, object, &["-DTWETO_NO_HEADERS".into()]);
-            match headers.filter(|_| version.is_some()) {
-                Some(folder) => {
-                    self.compile(scratch, object, &["-I".into(), folder.into()]).or_else(|error| {
+            let compile = |options: &[OsString]| self.compile(scratch, object, options);
+            let no_headers = || OsString::from("-DTWETO_NO_HEADERS");
+            match target {
+                Target::Headers(folder) => {
+                    compile(&["-I".into(), folder.into()]).or_else(|error| {
                         eprintln!("tweto: warning: {error:#}; the program will run natively");
-                        without_headers()
+                        compile(&[no_headers()])
                     })
                 }
-                None => without_headers(),
+                Target::Native(reason) => {
+                    let escaped: String = reason.bytes().map(|b| format!("\\{b:03o}")).collect();
+                    compile(&[no_headers(), format!("-DTWETO_OBSTACLE=\"{escaped}\"").into()])
+                }
             }
         })
     }
@@ -112,9 +101,11 @@ impl Support {
     fn compile(&self, scratch: &Path, object: &Path, options: &[OsString]) -> Result<()> {
         let mut plugin = OsString::from("-fpass-plugin=");
         plugin.push(self.embed_pass()?);
-        let output = Command::new("clang++-19")
+        let output = Command::new(clang::find("clang++-19"))
             .current_dir(scratch)
-            .args(["-std=c++17", "-O2", "-fPIC", "-fno-access-control", "-ffp-contract=off", "-w"])
+            // ccache may stand in for clang, and would not see the files that the runtime embeds.
+            .env("CCACHE_DISABLE", "1")
+            .args(RUNTIME_OPTIONS)
             .args(options)
             .args([plugin, "-c".into(), "runtime.cpp".into(), "-o".into(), object.into()])
             .output()
@@ -130,10 +121,17 @@ impl Support {
         let path = self.folder.join(name);
         if !path.exists() {
             let build = || {
-                let scratch = tempfile::tempdir_in(&self.folder)?;
-                let file = scratch.path().join("result");
-                make(scratch.path(), &file)?;
-                anyhow::Ok(fs::rename(file, &path)?)
+                // Parallel links wait for one compile. Without locks, each makes its own.
+                let lock = File::create(self.folder.join(format!("{name}.lock")))?;
+                // SAFETY: the descriptor is open.
+                unsafe { libc::flock(lock.as_raw_fd(), libc::LOCK_EX) };
+                if !path.exists() {
+                    let scratch = tempfile::tempdir_in(&self.folder)?;
+                    let file = scratch.path().join("result");
+                    make(scratch.path(), &file)?;
+                    fs::rename(file, &path)?;
+                }
+                anyhow::Ok(())
             };
             build().with_context(|| format!("cannot prepare {}", path.display()))?;
         }

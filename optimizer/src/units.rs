@@ -34,12 +34,9 @@ impl<'w> Units<'w> {
     pub fn new(world: &'w World<'w>) -> Self {
         let mut definitions = HashMap::new();
         for (number, unit) in world.snapshot.units.iter().enumerate() {
-            let image = world.snapshot.images[unit.image].span;
             for pair in words(world.memory, unit.definitions).chunks_exact(2) {
-                // Of the copies of an inline function, the linker keeps the first in the image.
-                if image.contains(pair[0]) {
-                    definitions.entry(pair[0]).or_insert((number, pair[1].0 as usize));
-                }
+                // Functions that the linker found identical share an address, and any will do.
+                definitions.entry(pair[0]).or_insert((number, pair[1].0 as usize));
             }
         }
         Units { world, definitions, sources: HashMap::new(), warnings: Vec::new() }

@@ -4,6 +4,8 @@
 //! believed only if the chain of sizes lands exactly there and glibc owns the whole range, so with
 //! another allocator the heap simply stays one object.
 
+mod apart;
+
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use tweto_protocol::{Address, Span};

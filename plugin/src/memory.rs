@@ -1,7 +1,7 @@
 //! Reads this process's memory at addresses that may be nonsense.
 
 use crate::heap::Heap;
-use crate::mapped;
+use crate::{images, mapped};
 use anyhow::{Context, Result};
 use std::cell::RefCell;
 use std::fs::File;
@@ -29,7 +29,8 @@ pub(crate) struct OwnMemory {
     /// Readable private mappings, in order, with neighbours joined. Shared mappings are left out:
     /// they may be devices, and other programs can change them at any time.
     readable: Vec<Span>,
-    images: Vec<Span>,
+    /// The images that `dlclose` cannot take away.
+    permanent: Vec<Span>,
     /// The images and glibc's mapped blocks, in order.
     wholes: Vec<Span>,
     heap: Option<Heap>,
@@ -50,20 +51,21 @@ impl OwnMemory {
                 _ => readable.push(span),
             }
         }
-        let images: Vec<_> = images.iter().map(|image| image.span).collect();
+        let spans: Vec<_> = images.iter().map(|image| image.span).collect();
+        let permanent = spans.iter().copied().take(images::permanent(images)).collect();
         let unnamed = maps.lines().filter(|line| line.split_whitespace().count() == 5);
         let anonymous: Vec<_> = unnamed.filter_map(private_mapping).collect();
-        let mut wholes = [mapped::blocks(&anonymous, &file), images.clone()].concat();
+        let mut wholes = [mapped::blocks(&anonymous, &file), spans].concat();
         wholes.sort();
         let named = |name| maps.lines().find(|line| line.ends_with(name)).and_then(private_mapping);
         let (heap_mapping, stack) = (named(" [heap]"), named(" [stack]"));
         let heap = heap_mapping.and_then(|mapping| Heap::index(mapping.start, &file));
         let pages = vec![None; KEPT_PAGES].into();
-        Ok(OwnMemory { file, readable, images, wholes, heap, heap_mapping, stack, pages })
+        Ok(OwnMemory { file, readable, permanent, wholes, heap, heap_mapping, stack, pages })
     }
 
     pub fn permanence(&self, address: Address) -> Permanence {
-        if self.images.iter().chain(&self.stack).any(|span| span.contains(address)) {
+        if self.permanent.iter().chain(&self.stack).any(|span| span.contains(address)) {
             Permanence::Permanent
         } else if self.heap_mapping.is_some_and(|heap| heap.contains(address)) {
             Permanence::BelowBreak

@@ -63,7 +63,8 @@ pub struct Unit {
     /// The XXH3 hash of the bitcode when it was compiled.
     pub hash: u64,
     /// The native address of each function of the bitcode, then of each variable. A thread-local
-    /// has the address of a function that locates it, and [`Unit::NO_ADDRESS`] marks a gap.
+    /// has the address of a function that locates it, and [`Unit::NO_ADDRESS`] marks a gap. A
+    /// function that is only called may have the address of a PLT entry.
     pub symbols: Span,
     /// Pairs of words: the address of a body that this unit defines, and its index in `symbols`.
     pub definitions: Span,

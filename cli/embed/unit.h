@@ -1,0 +1,117 @@
+// Takes the copy of a module's code that the object will carry.
+#pragma once
+#include "instruments.h"
+#include "lines.h"
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Analysis/MemoryBuiltins.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+struct Unit {
+    struct Symbol {
+        llvm::WeakTrackingVH original;
+        // Any address that reaches the function will do.
+        bool is_only_called;
+    };
+    struct Body {
+        unsigned symbol;
+        // The symbols that it mentions.
+        llvm::SmallSetVector<unsigned, 8> named;
+    };
+
+    llvm::SmallString<0> bitcode;
+    // The bitcode's functions, then its variables.
+    std::vector<Symbol> symbols;
+    std::vector<Body> bodies;
+};
+
+// The linker may discard a local symbol with its group, so nothing outside may refer to it.
+inline bool has_address(const llvm::GlobalValue& value) {
+    return !value.getName().starts_with("llvm.") && value.getAddressSpace() == 0 &&
+           !(value.hasLocalLinkage() && value.hasComdat());
+}
+
+// The native code is about to get these answers. With constant arguments, the optimiser would give
+// others, and might reach a call that the program never links.
+inline void answer_compile_time_questions(llvm::Module& copy) {
+    using namespace llvm;
+    auto answer = [&](Function& question, IntrinsicInst& call) -> Value* {
+        if (is_type_test(question)) return ConstantInt::getTrue(call.getType());
+        if (question.getIntrinsicID() == Intrinsic::is_constant) {
+            auto* argument = dyn_cast<Constant>(call.getArgOperand(0));
+            return ConstantInt::getBool(call.getType(), argument && argument->isManifestConstant());
+        }
+        bool asks_size = question.getIntrinsicID() == Intrinsic::objectsize;
+        return asks_size ? lowerObjectSizeCall(&call, copy.getDataLayout(), nullptr, true)
+                         : nullptr;
+    };
+    SmallSetVector<Function*, 4> changed;
+    for (Function& question : make_filter_range(copy, std::mem_fn(&Function::isIntrinsic)))
+        for (User* user : make_early_inc_range(question.users())) {
+            auto* call = dyn_cast<IntrinsicInst>(user);
+            Value* value = call ? answer(question, *call) : nullptr;
+            if (!value) break;
+            call->replaceAllUsesWith(value);
+            changed.insert(call->getFunction());
+            call->eraseFromParent();
+        }
+    for (Function* function : changed) {
+        for (BasicBlock& block : *function) SimplifyInstructionsInBlock(&block);
+        removeUnreachableBlocks(*function);
+    }
+}
+
+inline void list_named(const llvm::User& user,
+                       const llvm::DenseMap<const llvm::Value*, unsigned>& numbers,
+                       Unit::Body& body) {
+    using namespace llvm;
+    for (const Value* operand : user.operand_values()) {
+        if (!isa<Constant>(operand) || isa<BlockAddress>(operand)) continue;
+        if (!isa<GlobalValue>(operand))
+            list_named(*cast<Constant>(operand), numbers, body);
+        else if (auto found = numbers.find(operand); found != numbers.end())
+            body.named.insert(found->second);
+    }
+}
+
+// Keeps function bodies only. The optimiser reads variables from the live process.
+inline Unit copy_unit(llvm::Module& module) {
+    using namespace llvm;
+    ValueToValueMapTy copies;
+    auto copy = CloneModule(module, copies, [](const GlobalValue* value) {
+        auto* function = dyn_cast<Function>(value);
+        return function && has_address(*function) && !function->hasAvailableExternallyLinkage();
+    });
+    DenseMap<const Value*, GlobalValue*> originals;
+    for (GlobalValue& value : module.global_values()) originals[copies[&value]] = &value;
+    reduce_debug_information(*copy);
+    answer_compile_time_questions(*copy);
+    copy->setModuleInlineAsm("");
+    for (GlobalValue& value : make_early_inc_range(copy->global_values())) {
+        value.removeDeadConstantUsers();
+        if (value.isDeclaration() && value.use_empty()) value.eraseFromParent();
+    }
+
+    Unit unit;
+    raw_svector_ostream stream(unit.bitcode);
+    WriteBitcodeToFile(*copy, stream);
+    DenseMap<const Value*, unsigned> numbers;
+    for (GlobalObject& copied : copy->global_objects()) {
+        auto* function = dyn_cast<Function>(&copied);
+        if (has_address(copied) && originals[&copied] && has_address(*originals[&copied]))
+            numbers[&copied] = unit.symbols.size();
+        unit.symbols.push_back({originals[&copied], function && !function->hasAddressTaken()});
+    }
+    for (Function& function : *copy) {
+        if (function.isDeclaration()) continue;
+        Unit::Body body{numbers[&function], {}};
+        list_named(function, numbers, body);
+        for (Instruction& instruction : instructions(function))
+            list_named(instruction, numbers, body);
+        unit.bodies.push_back(std::move(body));
+    }
+    return unit;
+}
