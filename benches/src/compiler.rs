@@ -18,10 +18,16 @@ pub(crate) fn build_command(
     sources: &[PathBuf],
     program: &Path,
 ) -> Result<Command> {
-    let systemc = command::run(Command::new("pkg-config").args(["--cflags", "--libs", "systemc"]))
-        .context("cannot find SystemC: install libsystemc-dev, or set PKG_CONFIG_PATH")?;
     let mut command = Command::new(compiler);
-    command.arg(level).args(LANGUAGE).args(sources).args(systemc.split_whitespace());
+    command.arg(level).args(LANGUAGE).args(sources).args(systemc_flags("--cflags")?);
+    command.args(systemc_flags("--libs")?);
     command.arg("-o").arg(program);
     Ok(command)
+}
+
+/// The `--cflags` or `--libs` of the SystemC that pkg-config selects.
+pub(crate) fn systemc_flags(option: &str) -> Result<Vec<String>> {
+    let flags = command::run(Command::new("pkg-config").args([option, "systemc"]))
+        .context("cannot find SystemC: install libsystemc-dev, or set PKG_CONFIG_PATH")?;
+    Ok(flags.split_whitespace().map(str::to_owned).collect())
 }

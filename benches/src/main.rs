@@ -1,5 +1,6 @@
 //! Measures Tweto against g++, against the fastest ahead-of-time build, and against hand fusion.
 
+mod build_time;
 mod chart;
 mod command;
 mod compiler;
@@ -41,6 +42,8 @@ struct Arguments {
 enum Action {
     /// Time workloads and print their speed-ups over g++ -O2 as a Markdown table
     Run(suite::Options),
+    /// Time builds with tweto-cxx against clang++-19, and print the ratios and sizes as Markdown
+    Build(build_time::Options),
     /// Run the RISC-V platform with Tweto and without, and print the speed-up
     Demo,
 }
@@ -59,6 +62,7 @@ fn run(arguments: Arguments) -> Result<()> {
     let tools = Tools::find(arguments.tools.as_deref())?;
     match arguments.action {
         Action::Run(options) => suite::run(&options, &tools),
+        Action::Build(options) => build_time::run(&options, &tools),
         Action::Demo => demo::run(&tools),
     }
 }

@@ -8,6 +8,7 @@
 #pragma once
 #include "notes.h"
 #include "unit.h"
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -25,6 +26,19 @@ struct Reference {
     uint32_t flags = 0;
 };
 
+// The wrapper sets this with -fno-integrated-as. GNU as cannot take the distance to a PLT entry,
+// and warns of a note that is tied to a function.
+inline bool is_for_gnu_as() { return std::getenv("TWETO_GNU_AS"); }
+
+inline bool is_for_lto(const Module& module) { return module.getModuleFlag("EnableSplitLTOUnit"); }
+
+// Link-time optimisation loses track of a function that another file overrides, and moves whatever
+// is tied to one that has a type. An inline function's group still takes its record along.
+inline bool can_tie_record_to(const Function& function) {
+    bool may_move = function.isWeakForLinker() || function.hasMetadata(LLVMContext::MD_type);
+    return !is_for_gnu_as() && !(may_move && is_for_lto(*function.getParent()));
+}
+
 // In a section of its own, which keeps no other code alive.
 inline Function* make_locator(GlobalValue& variable) {
     auto* type = FunctionType::get(variable.getType(), false);
@@ -37,14 +51,21 @@ inline Function* make_locator(GlobalValue& variable) {
     return locator;
 }
 
-inline Reference refer_to(const Unit::Symbol& symbol) {
+// The code generator may yet call the C library for an intrinsic.
+inline bool is_unused(GlobalValue& value, const TargetLibraryInfoImpl& library) {
+    value.removeDeadConstantUsers();
+    LibFunc known;
+    return value.isDeclaration() && value.use_empty() &&
+           !library.getLibFunc(value.getName(), known);
+}
+
+inline Reference refer_to(const Unit::Symbol& symbol, const TargetLibraryInfoImpl& library) {
     auto* value = dyn_cast_or_null<GlobalValue>(symbol.original);
     if (!value) return {};
-    value->removeDeadConstantUsers();
-    bool is_unused = value->isDeclaration() && value->use_empty();
-    if (value->isThreadLocal()) return {is_unused ? nullptr : make_locator(*value)};
+    if (value->isThreadLocal())
+        return {is_unused(*value, library) ? nullptr : make_locator(*value)};
     if (value->hasExternalWeakLinkage()) return {value, false, may_be_null};
-    if (is_unused) {
+    if (is_unused(*value, library)) {
         value->setLinkage(GlobalValue::ExternalWeakLinkage);
         value->setDSOLocal(!value->hasDefaultVisibility());
         return {value};
@@ -52,7 +73,8 @@ inline Reference refer_to(const Unit::Symbol& symbol) {
     auto* function = dyn_cast<Function>(value);
     if (function && symbol.is_only_called && function->isDeclaration() &&
         function->hasDefaultVisibility() && function->getCallingConv() == CallingConv::C &&
-        !function->hasFnAttribute(Attribute::NonLazyBind) && !function->hasAddressTaken()) {
+        !function->hasFnAttribute(Attribute::NonLazyBind) && !function->hasAddressTaken() &&
+        !is_for_gnu_as()) {
         // Without -fPIC every function counts as local, and its PLT entry would become its address.
         function->setDSOLocal(false);
         return {DSOLocalEquivalent::get(function), true};
@@ -64,7 +86,7 @@ inline Reference refer_to(const Unit::Symbol& symbol) {
 // cannot drop a group that has an alias, but there the copies of an inline function are all alike.
 inline Constant* own_body(Function& function) {
     if (function.hasLocalLinkage()) return &function;
-    if (function.hasComdat() && function.getParent()->getModuleFlag("EnableSplitLTOUnit"))
+    if (function.hasComdat() && is_for_lto(*function.getParent()))
         return function.hasLinkOnceODRLinkage() || function.hasWeakODRLinkage() ? &function
                                                                                 : nullptr;
     return GlobalAlias::create(GlobalValue::PrivateLinkage, "tweto.body", &function);
@@ -107,10 +129,12 @@ inline GlobalVariable* add_record(Function& function, const Unit::Body& body, Co
         note.add(index);
         note.add(references[index].target);
     }
-    GlobalVariable* record = note.finish("tweto.record", ".note.tweto.functions");
+    bool is_tied = can_tie_record_to(function);
+    auto* record = note.finish("tweto.record", is_tied ? ".note.tweto.functions" : ".note.tweto");
     record->setComdat(function.getComdat());
-    record->setMetadata(LLVMContext::MD_associated,
-                        MDNode::get(function.getContext(), ValueAsMetadata::get(&function)));
+    if (is_tied)
+        record->setMetadata(LLVMContext::MD_associated,
+                            MDNode::get(function.getContext(), ValueAsMetadata::get(&function)));
     return record;
 }
 
@@ -130,7 +154,9 @@ inline void record(Module& module, const Unit& unit, StringRef note_name) {
     for (const Unit::Body& body : unit.bodies)
         for (unsigned index : body.named) is_named.set(index);
     std::vector<Reference> references(unit.symbols.size());
-    for (unsigned index : is_named.set_bits()) references[index] = refer_to(unit.symbols[index]);
+    TargetLibraryInfoImpl library{Triple(module.getTargetTriple())};
+    for (unsigned index : is_named.set_bits())
+        references[index] = refer_to(unit.symbols[index], library);
     for (const Unit::Body& body : unit.bodies) {
         auto* function = dyn_cast_or_null<Function>(unit.symbols[body.symbol].original);
         if (!function || function->isDeclaration()) continue;

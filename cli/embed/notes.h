@@ -30,8 +30,9 @@ public:
         auto* wide = Type::getInt64Ty(module.getContext());
         for (auto [index, target] : enumerate(words)) {
             if (!target->getType()->isPointerTy()) continue;
+            // Unless this is in bounds, LLVM expects a dynamic relocation and makes notes writable.
             auto* here =
-                ConstantExpr::getGetElementPtr(word(), note, ConstantInt::get(wide, index));
+                ConstantExpr::getInBoundsGetElementPtr(word(), note, ConstantInt::get(wide, index));
             auto* distance = ConstantExpr::getSub(ConstantExpr::getPtrToInt(target, wide),
                                                   ConstantExpr::getPtrToInt(here, wide));
             target = ConstantExpr::getTrunc(distance, word());

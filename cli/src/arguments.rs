@@ -90,6 +90,12 @@ impl Line {
         Ok(arguments)
     }
 
+    pub fn uses_gnu_as(&self) -> bool {
+        let mut words = self.words.iter().rev().map(|word| word.1.to_string_lossy());
+        let last = words.find(|word| word.starts_with('-') && word.ends_with("integrated-as"));
+        last.is_some_and(|word| word.contains("no-"))
+    }
+
     pub fn job(&self) -> Job {
         if self.arguments == ["-v"] {
             return Job::Identify { is_verbose: true };

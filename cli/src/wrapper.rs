@@ -50,6 +50,7 @@ fn run(name: &str, clang: &str, arguments: Vec<OsString>) -> Result<ExitCode> {
     let mut plugin = OsString::from("-fpass-plugin=");
     plugin.push(embed_pass);
     clang.add_quietly([plugin].into_iter().chain(TRACK_LINES.map(OsString::from)));
+    clang.uses_gnu_as = line.uses_gnu_as();
     match job {
         Job::Link(link) => link::run(name, clang, &line, &link, &support),
         _ => clang.replace_this_process(line.arguments()),

@@ -142,7 +142,13 @@ fn untested_kernel_headers() -> Result<()> {
         let version = [("MAJOR", 9), ("MINOR", 3), ("PATCH", 4)];
         fs::write(header, version.map(|(n, v)| format!("#define SC_VERSION_{n} {v}\n")).concat())?;
         write_object(folder)?;
-        link(folder, |command| command.env("XDG_CACHE_HOME", folder).args(["-Iinclude", "main.o"]))
+        // Names that kernel's release, ahead of the one that does the work.
+        let names = r#"extern "C" { char _ZN7sc_core31sc_api_version_9_3_4_cxx201703LC1E;
+                       char not_ZN7sc_core18sc_module_registry16elaboration_doneEv; }"#;
+        fs::write(folder.join("release.cpp"), names)?;
+        succeed(Command::new("g++").current_dir(folder).args(["-c", "release.cpp"]))?;
+        let inputs = ["-Iinclude", "main.o", "release.o"];
+        link(folder, |command| command.env("XDG_CACHE_HOME", folder).args(inputs))
     })
 }
 

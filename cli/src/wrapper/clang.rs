@@ -13,11 +13,13 @@ pub(super) struct Clang {
     program: PathBuf,
     /// These come first, so that the user's own override them.
     added: Vec<OsString>,
+    /// `cli/embed/addresses.h` needs to know, and has no way to ask clang.
+    pub uses_gnu_as: bool,
 }
 
 impl Clang {
     pub fn new(name: &str) -> Clang {
-        Clang { program: find(name), added: Vec::new() }
+        Clang { program: find(name), added: Vec::new(), uses_gnu_as: false }
     }
 
     /// Adds options about which clang says nothing if the command has no use for them.
@@ -59,7 +61,10 @@ impl Clang {
 
     fn command(&self, arguments: &[OsString]) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.added).args(arguments);
+        command
+            .args(&self.added)
+            .args(arguments)
+            .envs(self.uses_gnu_as.then_some(("TWETO_GNU_AS", "1")));
         command
     }
 

@@ -15,13 +15,15 @@ use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 
 /// `bridge/runtime/hook.h` and `unloading.h` explain these.
-const HOOK_OPTIONS: [&str; 5] = [
+const HOOK_OPTIONS: [&str; 4] = [
     "--wrap=_ZN7sc_core8sc_startEv",
     "--wrap=_ZN7sc_core8sc_startERKNS_7sc_timeENS_20sc_starvation_policyE",
     "--wrap=_ZN7sc_core18sc_module_registry16start_simulationEv",
     "--wrap=dlclose",
-    "--export-dynamic-symbol=tweto_hook_taken",
 ];
+/// Tells a library from `dlopen` that the program has a hook already. gold warns if a version script
+/// hides the symbol, and the library then finds out for itself.
+const SHARE_HOOK: &str = "--export-dynamic-symbol=tweto_hook_taken";
 
 /// GNU ld discards a construction vtable that a kernel built by g++ needs, when an object of clang's
 /// has the class's other vtables. lld links such a program.
@@ -97,7 +99,8 @@ fn with_runtime(
 ) -> Result<Vec<OsString>> {
     anyhow::ensure!(!link.is_static, "a -static program cannot load Tweto");
     let runtime = support.runtime(&headers::target(link, kernel))?;
-    let options = HOOK_OPTIONS.iter().map(OsStr::new).chain([runtime.as_os_str()]);
+    let options = HOOK_OPTIONS.into_iter().chain((!uses_gold(link)).then_some(SHARE_HOOK));
+    let options = options.map(OsStr::new).chain([runtime.as_os_str()]);
     let added = options.flat_map(|option| ["-Xlinker".into(), option.into()]);
     line.inserting(kernel.position, added.collect())
 }

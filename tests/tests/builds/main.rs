@@ -1,0 +1,9 @@
+//! Each way of building gives the program, and the optimised count, of a direct build.
+
+mod ccache;
+mod commands;
+mod kernels;
+mod linking;
+mod loading;
+mod project;
+mod systems;
