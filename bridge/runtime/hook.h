@@ -60,8 +60,10 @@ void* load_plugin(const char*& fault) {
         if (written < 0 && errno != EINTR) return fault = std::strerror(errno), nullptr;
         if (written > 0) next += written;
     }
-    char path[40];
-    std::snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    // A debugger, or a sanitizer's symbolizer, would take /proc/self for its own.
+    char process[16] = {}, path[48];
+    bool is_known = readlink("/proc/self", process, sizeof process - 1) > 0;
+    std::snprintf(path, sizeof path, "/proc/%s/fd/%d", is_known ? process : "self", file);
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void* entry = library ? dlsym(library, "tweto_start") : nullptr;
     if (!entry) fault = dlerror();

@@ -5,19 +5,21 @@ mod stubs;
 
 use notes::{Contents, Tables};
 use std::ffi::{CStr, CString, c_int, c_void};
+use std::sync::{Mutex, PoisonError};
 use stubs::Loader;
 use tweto_protocol::snapshot::{Image, Unit};
 use tweto_protocol::{Address, Span};
 
 const PAGE: u64 = 4096;
 
+/// The memory that each `Unit` points to, which lasts as its bitcode does.
+static TABLES: Mutex<Vec<Tables>> = Mutex::new(Vec::new());
+
 #[derive(Default)]
 pub(crate) struct Program {
     pub images: Vec<Image>,
-    /// Their `symbols` and `definitions` can be read for as long as this `Program` lives.
     pub units: Vec<Unit>,
     pub warnings: Vec<String>,
-    tables: Vec<Tables>,
 }
 
 /// What the loader says of an image, besides what the snapshot has.
@@ -42,21 +44,22 @@ pub(crate) fn survey() -> Program {
     let (images, segments): (Vec<_>, Vec<_>) = found.into_iter().unzip();
 
     let mut program = Program { images: images.clone(), ..Program::default() };
-    let mut loader = Loader::new(&images, &segments);
+    let (mut loader, mut units) = (Loader::new(&images, &segments), Vec::new());
     for (index, image) in images.iter().enumerate() {
         let contents = Contents::read(index, image, &segments[index].notes, &mut loader);
         program.images[index].build_id = contents.build_id;
-        program.tables.extend(contents.units);
+        units.extend(contents.units);
         let warn = |fault| format!("{} has {fault}, and that code runs natively", image.path);
         program.warnings.extend(contents.fault.map(warn));
     }
     let stand_ins = loader.stand_ins();
-    for tables in &mut program.tables {
+    for tables in &mut units {
         let also_at = |&[body, index]: &[u64; 2]| Some([stand_ins.get(&Address(body))?.0, index]);
         let more: Vec<_> = tables.definitions.iter().filter_map(also_at).collect();
         tables.definitions.extend(more);
     }
-    program.units = program.tables.iter().map(Tables::unit).collect();
+    program.units = units.iter().map(Tables::unit).collect();
+    TABLES.lock().unwrap_or_else(PoisonError::into_inner).extend(units);
     program
 }
 

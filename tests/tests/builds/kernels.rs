@@ -77,9 +77,9 @@ fn a_link_that_cannot_take_the_runtime_is_made_without_it() -> Result<()> {
 /// Builds SystemC 2.3.4 and the platform with `flags`, and links them into `sim`.
 fn build_with_own_kernel(project: &Project, standard: u32, flags: &str) -> Result<()> {
     std::os::unix::fs::symlink(Release::V2_3_4.source()?, project.folder.join("source"))?;
-    project.messages(
-        &format!(
-            "CC=clang-19 CXX=clang++-19 cmake -G Ninja -S source -B kernel -DCMAKE_BUILD_TYPE=None \
+    // Batches of this size keep apart the two sources that cannot be compiled together.
+    project.messages(&format!("CC=clang-19 CXX=clang++-19 cmake -G Ninja -S source -B kernel -DCMAKE_BUILD_TYPE=None \
+                 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 \
                  -DCMAKE_CXX_STANDARD={standard} '-DCMAKE_CXX_FLAGS=-w {flags}'
              cmake --build kernel; cp -P kernel/src/libsystemc.so* ."
         ),

@@ -40,6 +40,16 @@ fn address_sanitizer_in_one_file() -> Result<()> {
 }
 
 #[test]
+fn leak_sanitizer_finds_the_models_leak_and_none_of_twetos() -> Result<()> {
+    with_devices(|project| {
+        project.sh("$CXX -g -fsanitize=leak main.o faults.cpp mixer.o -lsystemc -o sim")?;
+        let clean = check_sanitizer(&project.program("sim"), "leak", "detected memory leaks")?;
+        ensure!(clean.stderr.is_empty() && clean.optimized("processes") == 1, "{clean:?}");
+        Ok(())
+    })
+}
+
+#[test]
 fn thread_sanitizer_in_one_file() -> Result<()> {
     check_mixed("-fsanitize=thread", "race", "data race")
 }
@@ -127,7 +137,8 @@ fn coverage_of_some_files() -> Result<()> {
 #[test]
 fn coverage_of_code_that_other_files_also_have() -> Result<()> {
     with_devices(|project| {
-        project.sh("$CXX -O0 -fprofile-instr-generate -DONLY_COPIES -c wires.cpp -o copies.o
+        project.sh("$CXX -O0 -fprofile-instr-generate -mllvm -system-headers-coverage \
+                 -DONLY_COPIES -c wires.cpp -o copies.o
                     $CXX -O0 -c wires.cpp
                     $CXX -fprofile-instr-generate copies.o wires.o -lsystemc -o sim")?;
         let counted = check_counts(project, PROFILE, 1)?;

@@ -21,6 +21,7 @@ struct Chore {
         if (is("heap")) cells[number - 896] = 1;
         if (is("integer")) cells[0] = INT_MAX - 899 + number;
         if (is("unset") && cells[1] == 7) std::abort();
+        if (is("leak")) cells = new int[4];
         if (is("race")) {
             pthread_t threads[2];
             auto write = [](void*) -> void* { return ++shared, nullptr; };
