@@ -34,6 +34,15 @@ impl Kernel {
         Api::all_in(&self.names.text()).next()
     }
 
+    /// Whether it is an archive for link-time optimisation.
+    pub fn is_bitcode(&self) -> bool {
+        // The end of a member's header, and the start of its content.
+        const MEMBER: &[u8] = b"`\nBC\xc0\xde";
+        let archive = self.path.as_ref().filter(|path| path.extension() == Some("a".as_ref()));
+        let bytes = archive.and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+        bytes.windows(MEMBER.len()).any(|window| window == MEMBER)
+    }
+
     /// Whether the link could need the kernel at all. Build systems give `-lsystemc` to libraries
     /// that have no use for it, and those must not come to depend on it.
     pub fn may_be_used(&self, link: &Link) -> bool {

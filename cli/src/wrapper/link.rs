@@ -55,7 +55,7 @@ pub(super) fn run(
     }
     let hooked = kernel.as_ref().filter(|kernel| wants_runtime(link, kernel)).and_then(|kernel| {
         let hooked = with_runtime(line, link, kernel, support);
-        hooked.inspect_err(|error| warn(&format!("{error:#}; it will run natively"))).ok()
+        hooked.inspect_err(|error| warn(&format!("{error:#}; the program will run natively"))).ok()
     });
     let explain = |text: &str| {
         let kernel = kernel.as_ref()?;
@@ -97,12 +97,19 @@ fn with_runtime(
     kernel: &Kernel,
     support: &Support,
 ) -> Result<Vec<OsString>> {
-    anyhow::ensure!(!link.is_static, "a -static program cannot load Tweto");
+    anyhow::ensure!(!link.is_static, "-static leaves no way to load Tweto");
+    // Within the result of link-time optimisation, only lld heeds --wrap.
+    let has_lld = link.linker.as_ref().is_some_and(|linker| linker.contains("lld"));
+    let needs_lld = link.has_lto && !has_lld && kernel.is_bitcode();
+    anyhow::ensure!(
+        !needs_lld || link.linker.is_none(),
+        "with -flto in the kernel, Tweto needs -fuse-ld=lld"
+    );
     let runtime = support.runtime(&headers::target(link, kernel))?;
     let options = HOOK_OPTIONS.into_iter().chain((!uses_gold(link)).then_some(SHARE_HOOK));
     let options = options.map(OsStr::new).chain([runtime.as_os_str()]);
     let added = options.flat_map(|option| ["-Xlinker".into(), option.into()]);
-    line.inserting(kernel.position, added.collect())
+    line.inserting(kernel.position, added.chain(needs_lld.then(|| "-fuse-ld=lld".into())).collect())
 }
 
 /// To link-time optimisation and to gold, the record of a function's addresses is a use of it.

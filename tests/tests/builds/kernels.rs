@@ -56,7 +56,7 @@ fn systemc_3_as_an_archive_and_with_the_wrong_headers() -> Result<()> {
         check_native(project, "set TWETO_SYSTEMC_INCLUDE to those of 3.0.1")?;
 
         let said = project.messages(&format!("{link} -static -fuse-ld=lld-19"), true)?;
-        ensure!(said.contains("a -static program cannot load Tweto"), "{said}");
+        ensure!(said.contains("-static leaves no way to load Tweto"), "{said}");
         ensure!(project.program("sim").run()?.stdout == printed(0..1000, 31));
         Ok(())
     })
@@ -74,42 +74,65 @@ fn a_link_that_cannot_take_the_runtime_is_made_without_it() -> Result<()> {
     })
 }
 
-/// Builds SystemC 2.3.4 and the platform with `flags`, and links them into `sim`.
-fn build_with_own_kernel(project: &Project, standard: u32, flags: &str) -> Result<()> {
-    std::os::unix::fs::symlink(Release::V2_3_4.source()?, project.folder.join("source"))?;
-    // Batches of this size keep apart the two sources that cannot be compiled together.
-    project.messages(&format!("CC=clang-19 CXX=clang++-19 cmake -G Ninja -S source -B kernel -DCMAKE_BUILD_TYPE=None \
-                 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 \
-                 -DCMAKE_CXX_STANDARD={standard} '-DCMAKE_CXX_FLAGS=-w {flags}'
-             cmake --build kernel; cp -P kernel/src/libsystemc.so* ."
-        ),
-        true,
-    )?;
-    project.sh(&format!(
-        "$CXX -std=c++{standard} {flags} -w -Isource/src main.cpp device.cpp mixer.cpp -L. -lsystemc -o sim"
-    ))?;
-    Ok(())
+/// Compiles SystemC 2.3.4 into `kernel/`, and the platform beside it. For speed, all the kernel's
+/// files are one unit, apart from two that cannot be, and the one whose function is hooked.
+fn compile_with_kernel(project: &Project, compiler: &str, flags: &str) -> Result<()> {
+    std::os::unix::fs::symlink(Release::V2_3_4.source()?.join("src"), project.folder.join("src"))?;
+    let script = format!(
+        "$CXX {flags} -isystem src -c main.cpp device.cpp mixer.cpp
+         mkdir kernel; cd kernel
+         apart=$(ls ../src/sysc/{{utils/sc_utils_ids,datatypes/fx/sc_fxval,kernel/sc_module_registry}}.cpp)
+         find ../src/ -name '*.cpp' -printf '#include <%P>\\n' | sort |
+             grep -v -e _ids -e fxval.cpp -e module_registry > all.cpp
+         {compiler} -w -fPIC {flags} -I../src -DSC_BUILD -DSC_INCLUDE_FX -c all.cpp $apart
+         clang-19 -w -fPIC -I../src -c ../src/sysc/packages/qt/{{qt.c,md/iX86_64.s}} -Wa,--noexecstack"
+    );
+    project.sh(&script).map(drop)
+}
+
+fn link_with_own_kernel(options: &str) -> String {
+    format!(
+        "clang++-19 -shared {options} kernel/*.o -o libsystemc.so
+         $CXX -isystem src {OBJECTS} -L. -lsystemc -o sim"
+    )
 }
 
 #[test]
 #[ignore = "builds kernels; make test-long runs it"]
 fn kernels_of_other_standards() -> Result<()> {
-    [11, 14, 20].into_iter().try_for_each(|standard| {
+    ["-std=c++11", "-std=c++14", "-std=c++20"].into_iter().try_for_each(|standard| {
         with_sources(|project| {
-            build_with_own_kernel(project, standard, "")?;
-            project.check("true")
+            compile_with_kernel(project, "clang++-19", standard)?;
+            project.check(&link_with_own_kernel(""))?;
+            project.check(&format!("$CXX -isystem src {OBJECTS} kernel/*.o -o sim"))?;
+            project.sh(&link_with_own_kernel("-Wl,-Bsymbolic-functions"))?;
+            check_native(project, "-Bsymbolic")
         })
     })
 }
 
 #[test]
 #[ignore = "builds kernels; make test-long runs it"]
-fn kernels_that_tweto_must_leave_alone() -> Result<()> {
-    let flags = ["-D_GLIBCXX_USE_CXX11_ABI=0", "-D_GLIBCXX_DEBUG", "-Wl,-Bsymbolic-functions"];
-    flags.into_iter().try_for_each(|flag| {
+fn kernels_with_another_standard_library() -> Result<()> {
+    ["-D_GLIBCXX_USE_CXX11_ABI=0", "-D_GLIBCXX_DEBUG"].into_iter().try_for_each(|flag| {
         with_sources(|project| {
-            build_with_own_kernel(project, 17, flag)?;
-            check_native(project, flag.trim_start_matches("-Wl,").trim_end_matches("-functions"))
+            compile_with_kernel(project, "clang++-19", flag)?;
+            project.sh(&link_with_own_kernel(""))?;
+            check_native(project, flag)
         })
+    })
+}
+
+#[test]
+#[ignore = "builds kernels; make test-long runs it"]
+fn a_kernel_inside_the_projects_own_lto() -> Result<()> {
+    with_sources(|project| {
+        compile_with_kernel(project, "tweto-cxx", "-flto")?;
+        project.sh("llvm-ar-19 rcs libsystemc.a kernel/*.o")?;
+        let link = format!("$CXX -flto -isystem src {OBJECTS} libsystemc.a -o sim");
+        project.check(&link)?;
+        let said = project.messages(&format!("{link} -fuse-ld=gold"), true)?;
+        ensure!(said.contains("Tweto needs -fuse-ld=lld"), "{said}");
+        Ok(())
     })
 }
