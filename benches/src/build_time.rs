@@ -82,11 +82,11 @@ pub(crate) fn run(options: &Options, tools: &Tools) -> Result<()> {
         println!("{}", row(level, &of_level.map(|it| (&*it.0.name, it.2)).collect::<Vec<_>>()));
     }
     println!(
-        "\nMeasured on {}: {} programs, each compiled file by file and linked. Of each \
+        "\nMeasured on {} with {}, compiled file by file and linked. Of each \
          executable's growth, {:.0} kB is the runtime and the plugin. The first link after an \
          installation takes {:.1} s more, which the table leaves out.",
         machine::cpu_model(),
-        programs.len(),
+        names.join(", "),
         (later[1].size - later[0].size) / 1e3,
         first[1].wall - later[1].wall,
     );
