@@ -273,10 +273,11 @@ impl<'e> Evaluator<'e> {
                     let distance = self.read(&vtable.map(|w| Some(w.offset(slot))), Type::int(64));
                     Set::of(base).combine(&distance, step)
                 }))
-            } else if known.exact || index.stride.abs() < 4 {
+            } else if known.exact || true_stride(index).abs() < 4 {
                 // Arrays of bytes hold data, and guessing at every element would be noise.
                 set.combine(&known, step)
             } else {
+                let index = Index { stride: true_stride(index), ..index };
                 let all = Set::union(set.words.iter().map(|&base| self.elements(base, index)));
                 Set { exact: all.exact && set.exact && offset == 0, ..all }
             };
@@ -377,4 +378,12 @@ fn low(bits: u64, width: u32) -> u64 {
 
 fn signed(bits: u64, width: u32) -> i64 {
     (bits as i64) << (64 - width) >> (64 - width)
+}
+
+/// LLVM writes `table[int(wide)]` as a step of `wide << 32 >> 29` bytes.
+fn true_stride(index: Index) -> i64 {
+    let distance = |shift: Value, kind| shift.is(kind).then(|| shift.operand(1).as_integer())?;
+    let zeros = distance(index.value, Opcode::LLVMAShr)
+        .and_then(|right| distance(index.value.operand(0), Opcode::LLVMShl)?.checked_sub(right));
+    zeros.filter(|&zeros| index.stride == 1 && zeros < 32).map_or(index.stride, |zeros| 1 << zeros)
 }
