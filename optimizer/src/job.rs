@@ -197,7 +197,7 @@ fn finish(
     if of_model.peek().is_some() && of_model.all(|(_, e)| matches!(e, Err(Reason::NoBitcode(_)))) {
         manifest.warnings.push(
             "no process has bitcode, so all run natively; compile the model with tweto-cxx, and \
-             without a sanitizer"
+             without a sanitizer or coverage"
                 .into(),
         );
     }

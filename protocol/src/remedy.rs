@@ -7,5 +7,8 @@ pub fn for_missing_bitcode(library: Option<&str>, is_mixed: bool) -> (String, St
     let part = if is_mixed { "part of " } else { "" };
     let reason = format!("{part}{name} was not built with tweto-cxx, so it has no bitcode");
     let what = if is_mixed { "that part" } else { name };
-    (reason, format!("compile {what} with tweto-cxx or tweto-cc, and without a sanitizer"))
+    (
+        reason,
+        format!("compile {what} with tweto-cxx or tweto-cc, and without a sanitizer or coverage"),
+    )
 }

@@ -32,10 +32,12 @@ pub fn compiler(scratch: &Path) -> Finding {
     build("clang++-19".as_ref()).map_err(|cause| {
         fault(cause, "apt install binutils, and the libstdc++-N-dev of the newest GCC that is here")
     })?;
+    // Without one the wrapper only warns, and builds as clang does.
+    crate::support::Support::open().map_err(|error| {
+        fault(format!("{error:#}"), "set XDG_CACHE_HOME to a folder of your own")
+    })?;
     build(&beside("tweto-cxx")).map_err(|cause| {
-        let remedy = "set XDG_CACHE_HOME to a folder of your own; if LLVM has changed since Tweto \
-                      was built, install Tweto again";
-        fault(cause, remedy)
+        fault(cause, "if LLVM has changed since Tweto was built, install Tweto again")
     })?;
     Ok(clang)
 }
