@@ -61,6 +61,8 @@ lint:
 	cargo clippy --release --locked --all-targets -- -D warnings
 	@clang-format-19 --dry-run --Werror $(CXX_SOURCES)
 	shellcheck .ci/run scripts/*
+	@command -v npx >/dev/null || scripts/install-packages npm
+	npx --yes @biomejs/biome@2.6.11 lint --error-on-warnings $(shell git ls-files '*.css')
 	cmake-lint --suppress-decorations --line-width 100 --disabled-codes C0103 -- $(CMAKE_SOURCES)
 	clang++-19 $(WARNINGS) -fno-access-control bridge/runtime/runtime.cpp
 	clang++-19 $(WARNINGS) -DTWETO_NO_HEADERS bridge/runtime/runtime.cpp

@@ -1,4 +1,4 @@
-// Access to the internals of SystemC 2.3.4 and 3.0.1.
+// Access to the internals of SystemC 2.3.4 and 3.0.0 to 3.0.2.
 #pragma once
 #include "helpers.h"
 #include "kernel.h"
