@@ -109,8 +109,11 @@ public:
     virtual const char* scheduler_mismatch() const { std::abort(); }
     // The two names of the variable in `scheduler/calm.h`.
     virtual Address calm(std::size_t) const { std::abort(); }
-    // The loops that run methods, update channels and run the agenda, in that order.
+    // The loops that run methods, update channels, run the agenda and call those three, in that
+    // order.
     virtual Address phase(std::size_t) const { std::abort(); }
+    // What the last of them calls to reach each of the others.
+    virtual Address entrance(std::size_t) const { std::abort(); }
     virtual void set_phase(std::size_t, Address) const { std::abort(); }
     // What to call before other code runs, then the functions that need no such call.
     virtual Address fanout_function(std::size_t) const { std::abort(); }

@@ -190,13 +190,20 @@ struct KnownKernel final : Kernel {
 
     Address phase(std::size_t index) const override {
         const Address loops[] = {address_of(phases.methods), address_of(phases.updates),
-                                 address_of(phases.agenda)};
+                                 address_of(phases.agenda), address_of(phases.cycle)};
         return item(loops, index);
+    }
+
+    Address entrance(std::size_t index) const override {
+        const Address entrances[] = {address_of(&enter_methods), address_of(&enter_updates),
+                                     address_of(&enter_agenda)};
+        return item(entrances, index);
     }
 
     void set_phase(std::size_t index, Address function) const override {
         if (index == 0) phases.methods = reinterpret_cast<decltype(phases.methods)>(function);
         if (index == 1) phases.updates = reinterpret_cast<decltype(phases.updates)>(function);
+        if (index == 3) phases.cycle = reinterpret_cast<decltype(phases.cycle)>(function);
         if (index == 2) {
             phases.agenda = reinterpret_cast<decltype(phases.agenda)>(function);
             fanout.rest = 1;

@@ -38,6 +38,7 @@ mod bridge {
         fn scheduler_mismatch(self: &Kernel) -> *const c_char;
         fn calm(self: &Kernel, index: usize) -> u64;
         fn phase(self: &Kernel, index: usize) -> u64;
+        fn entrance(self: &Kernel, index: usize) -> u64;
         fn set_phase(self: &Kernel, index: usize, function: u64);
         fn fanout_function(self: &Kernel, index: usize) -> u64;
         fn adopt_scheduler(self: &Kernel);

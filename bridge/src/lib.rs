@@ -103,6 +103,8 @@ impl<'k> Elaboration<'k> {
             calm: [0, 1].map(|index| Address(kernel.calm(index))),
             run_methods: Address(kernel.phase(Phase::Methods as usize)),
             update_channels: Address(kernel.phase(Phase::Updates as usize)),
+            cycle: Address(kernel.phase(Phase::Cycle as usize)),
+            entrances: [0, 1, 2].map(|index| Address(kernel.entrance(index))),
             channels,
             fanout: fanout(kernel),
         });

@@ -66,6 +66,8 @@ pub const WRAPPER: usize = 100;
 /// many shares its code.
 pub const INLINED_METHOD: usize = 400;
 pub const INLINED_METHOD_SHARE: usize = 8;
+/// One of the scheduler's loops is inlined into its cycle if it is this short.
+pub const INLINED_LOOP: usize = 100;
 /// A design with this many methods gets plans of which ones each event wakes.
 pub const PLANNED_METHODS: usize = 8;
 

@@ -2,7 +2,7 @@
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
 use crate::passes::{
-    Workshop, calm, dispatch, dissolve, expect, fanout, fold, peel, proxies, ring, watch,
+    Workshop, calm, dispatch, dissolve, expect, fanout, fold, peel, proxies, ring, rounding, watch,
 };
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
@@ -73,8 +73,15 @@ impl Program {
                 let (calm, none) = ([span.start; 2], Address::NULL);
                 let (run_methods, update_channels, channels) = (none, none, vec![]);
                 let fanout = Fanout { run_agenda: none, before_other_code: none, careful: vec![] };
-                design.scheduler =
-                    Some(Scheduler { calm, run_methods, update_channels, channels, fanout });
+                design.scheduler = Some(Scheduler {
+                    cycle: none,
+                    entrances: [none; 3],
+                    calm,
+                    run_methods,
+                    update_channels,
+                    channels,
+                    fanout,
+                });
             }
             design.tables.extend(Some(span).filter(|_| section.contains("table")));
             read_only.extend(Some(span).filter(|_| section == "read-only"));
@@ -161,6 +168,7 @@ fn outcome(text: &str) -> String {
             }
             "peel" => function = peel::run(shop, address, function).unwrap(),
             "proxies" => drop(proxies::run(&world, function)),
+            "rounding" => rounding::run(function),
             "ring" => ring::run(function),
             "simplify" => shop.simplify(function),
             "specialise" => {

@@ -4,7 +4,7 @@ use crate::layout::{self, LiveWatch};
 use crate::listing::Listing;
 use crate::llvm::{Function, Machine};
 use crate::outcomes::{self, Entry};
-use crate::passes::{Workshop, calm, ring, watch};
+use crate::passes::{Workshop, calm, ring, rounding, watch};
 use crate::reason::Reason;
 use crate::specialise::{Context, Specialised, Specialiser};
 use crate::values::Set;
@@ -40,6 +40,8 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
         if let Some(scheduler) = scheduler {
             let code = loops.first().map(|it| reachable(&[roots(&entries), vec![it.1]].concat()));
             loops.extend(phases::methods(&mut specialiser, scheduler, &methods, code.as_deref()));
+            let cycle = phases::cycle(&mut specialiser, scheduler, &loops);
+            loops.extend(cycle.map(|function| (Phase::Cycle, function)));
         }
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
@@ -151,7 +153,10 @@ fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<Liv
 /// Runs the passes that come after watching.
 fn finish_entries(specialiser: &Specialiser, entries: &[Entry]) {
     let distinct: HashSet<_> = roots(entries).into_iter().collect();
-    reachable(&roots(entries)).into_iter().for_each(ring::run);
+    for function in reachable(&roots(entries)) {
+        ring::run(function);
+        rounding::run(function);
+    }
     if let Some(word) = specialiser.shop.importer.calm {
         calm::run(word, &distinct.into_iter().map(|root| reachable(&[root])).collect::<Vec<_>>());
     }

@@ -5,7 +5,7 @@ use crate::budget;
 use crate::llvm::{Builder, Function};
 use crate::passes::{LIKELY, fanout, inline};
 use crate::specialise::{Context, Specialised, Specialiser};
-use crate::templates::warm_calls;
+use crate::templates::{matches, warm_calls};
 use crate::values::Set;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -23,6 +23,28 @@ pub(crate) fn updates(
     (!guess.words.is_empty()).then_some(())?;
     let context = Context { address: scheduler.update_channels, arguments: vec![(0, guess)] };
     specialiser.share_of(true, context).ok().filter(|clone| clone.has_guards)
+}
+
+/// The cycle gains the addresses of the kernel's parts, which it otherwise loads again after every
+/// store, and direct calls to `loops`. It drops the scheduler's plans by itself.
+pub(crate) fn cycle(
+    specialiser: &mut Specialiser,
+    scheduler: &Scheduler,
+    loops: &[(Phase, Function)],
+) -> Option<Function> {
+    let context = Context { address: scheduler.cycle, arguments: vec![] };
+    let cycle = specialiser.share_of(true, context).ok()?.function;
+    for call in cycle.calls() {
+        let target = specialiser.shop.importer.native_target(call);
+        let entered = loops.iter().find(|it| Some(scheduler.entrances[it.0 as usize]) == target);
+        if let Some(&(_, function)) = entered.filter(|it| matches(call, it.1)) {
+            call.set_callee(function);
+            if function.size() <= budget::INLINED_LOOP {
+                inline::force(call, function);
+            }
+        }
+    }
+    Some(cycle)
 }
 
 fn of_commonest_classes(channels: &[Address], memory: &dyn Memory) -> Vec<Address> {

@@ -113,6 +113,10 @@ pub struct Scheduler {
     pub run_methods: Address,
     /// Updates a list of channels, given the first.
     pub update_channels: Address,
+    /// Simulates up to a deadline.
+    pub cycle: Address,
+    /// What the cycle calls to reach each of the other loops, by [`Phase`].
+    pub entrances: [Address; 3],
     pub channels: Vec<Address>,
     pub fanout: Fanout,
 }
@@ -134,6 +138,7 @@ pub enum Phase {
     Methods,
     Updates,
     Agenda,
+    Cycle,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

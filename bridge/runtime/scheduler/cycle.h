@@ -8,7 +8,7 @@ namespace tweto {
 namespace {
 
 [[gnu::noinline, gnu::used]] void call_entry(Address function, void* receiver) {
-    if (!is_specialised(function)) drop_plans();
+    if (TWETO_RARELY(fanout.is_open) && !is_specialised(function)) close_fanout();
     if (function % 2)
         function = *reinterpret_cast<Address*>(*static_cast<Address*>(receiver) + function - 1);
     reinterpret_cast<void (*)(void*)>(function)(receiver);
@@ -47,11 +47,19 @@ void update_channels(sc_prim_channel* channel) {
     } while (channel != parts.end_of_updates);
 }
 
+void simulate(Ticks deadline);
+
 struct Phases {
     void (*methods)(Process*) = run_methods;
     void (*updates)(sc_prim_channel*) = update_channels;
     void (*agenda)(Node**) = run_agenda;
+    void (*cycle)(Ticks) = simulate;
 } phases;
+
+// In the specialised cycle, the optimiser replaces each of these by its loop.
+[[gnu::noinline, gnu::used]] void enter_methods(Process* first) { phases.methods(first); }
+[[gnu::noinline, gnu::used]] void enter_updates(sc_prim_channel* first) { phases.updates(first); }
+[[gnu::noinline, gnu::used]] void enter_agenda(Node** first) { phases.agenda(first); }
 
 // Deals with the exception that has just left the current method, which a reset runs again. Returns
 // false for an error.
@@ -84,7 +92,7 @@ struct Phases {
 TWETO_INLINE bool run_method_batch(Process* first) {
     bool restarts;
     try {
-        return phases.methods(first), true;
+        return enter_methods(first), true;
     } catch (...) {
         if (!absorb_exception(restarts)) return false;
     }
@@ -95,7 +103,7 @@ TWETO_INLINE bool run_method_batch(Process* first) {
 TWETO_INLINE bool run_agenda_batch() {
     bool restarts = false;
     try {
-        phases.agenda(fanout.agenda);
+        enter_agenda(fanout.agenda);
         fanout.agenda[0] = nullptr;
     } catch (...) {
         if (!absorb_exception(restarts)) return false;
@@ -157,7 +165,7 @@ TWETO_INLINE void evaluate(Ticks deadline, bool has_agenda) {
 
 TWETO_INLINE void run_updates() {
     context().m_execution_phase = sc_simcontext::phase_update;
-    phases.updates(std::exchange(parts.channels->m_update_list_p, parts.end_of_updates));
+    enter_updates(std::exchange(parts.channels->m_update_list_p, parts.end_of_updates));
 }
 
 [[gnu::noinline]] bool update_with_care(std::uint64_t step) {

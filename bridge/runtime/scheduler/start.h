@@ -43,7 +43,7 @@ bool run_slice(const sc_time* duration, bool runs_to_time) {
     const Ticks deadline = began + length;
     if (!is_adopted(kernel) || !has_work_before(deadline)) return false;
     drop_plans();
-    simulate(deadline);
+    phases.cycle(deadline);
     if (runs_to_time && kernel.sim_status() == SC_SIM_OK && !kernel.m_paused && now() < deadline)
         kernel.do_timestep(time_of(deadline));
     return true;

@@ -103,6 +103,14 @@ impl Value {
         }
     }
 
+    /// Of a constant of type `double`.
+    pub fn as_double(self) -> Option<f64> {
+        let is_real = !unsafe { LLVMIsAConstantFP(self.0) }.is_null();
+        let is_double =
+            unsafe { LLVMGetTypeKind(self.ty().0) } == llvm_sys::LLVMTypeKind::LLVMDoubleTypeKind;
+        (is_real && is_double).then(|| unsafe { LLVMConstRealGetDouble(self.0, &mut 0) })
+    }
+
     pub fn as_function(self) -> Option<Function> {
         Value::optional(unsafe { LLVMIsAFunction(self.0) }).map(|value| Function(value.0))
     }
