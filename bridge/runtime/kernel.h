@@ -102,6 +102,8 @@ public:
     virtual Extent constant(std::size_t) const { std::abort(); }
     virtual Extent changing(std::size_t) const { std::abort(); }
     virtual std::uint64_t extension_count() const { std::abort(); }
+    // The _Unwind_Resume of the program.
+    virtual Address unwinder() const { std::abort(); }
     virtual Address adopt_payload() const { std::abort(); }
 
     // Why the scheduler must stay the kernel's own, or null. If not null, the rest may not be

@@ -12,6 +12,7 @@
 #include <iterator>
 #include <string_view>
 #include <systemc>
+#include <unwind.h>
 
 namespace tweto {
 namespace {
@@ -180,6 +181,7 @@ struct KnownKernel final : Kernel {
     }
 
     std::uint64_t extension_count() const override { return frozen.extension_count; }
+    Address unwinder() const override { return address_of(&_Unwind_Resume); }
     Address adopt_payload() const override { return address_of(&adopt); }
 
     const char* scheduler_mismatch() const override { return stock_scheduler_reason; }

@@ -34,6 +34,7 @@ mod bridge {
         fn constant(self: &Kernel, index: usize) -> Extent;
         fn changing(self: &Kernel, index: usize) -> Extent;
         fn extension_count(self: &Kernel) -> u64;
+        fn unwinder(self: &Kernel) -> u64;
         fn adopt_payload(self: &Kernel) -> u64;
         fn scheduler_mismatch(self: &Kernel) -> *const c_char;
         fn calm(self: &Kernel, index: usize) -> u64;

@@ -125,6 +125,11 @@ impl<'k> Elaboration<'k> {
         topology::survey(self.kernel, memory, &self.design, &self.members)
     }
 
+    /// The program's own `_Unwind_Resume`, which may be linked statically or loaded privately.
+    pub fn unwinder(&self) -> Address {
+        Address(self.kernel.unwinder())
+    }
+
     pub fn counters(&self) -> Counters {
         let [ticks, deltas, planned_runs] =
             [0, 1, 2].map(|index| Address(self.kernel.counter(index)));

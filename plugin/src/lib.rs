@@ -154,6 +154,7 @@ fn install(
             entries::retire(shelf, name, changed);
         }
     };
+    slots.insert("_Unwind_Resume", elaboration.unwinder().0);
     slots.extend(watch::install(layout, &bound, memory, Box::new(learn)).context(misfit)?);
 
     let code = loader::load(&mut object, &slots)?;

@@ -75,7 +75,10 @@ fn bind(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<()> {
     let bindings: Vec<_> = file
         .dynamic_symbols()
         .filter(|symbol| symbol.is_undefined())
-        .filter_map(|symbol| Some((symbol.index().0, value_of(symbol.name().ok()?, slots)?)))
+        .filter_map(|symbol| {
+            let name = symbol.name().ok()?;
+            Some((symbol.index().0, value_of(name, slots).or_else(|| private_function(name))?))
+        })
         .collect();
     for (index, address) in bindings {
         let place = table as usize + index * size_of::<Sym64<LittleEndian>>();
@@ -93,6 +96,21 @@ fn value_of(symbol: &str, slots: &HashMap<&str, u64>) -> Option<u64> {
         let (slot, offset) = symbol.rsplit_once(OFFSET_MARK)?;
         Some(slots.get(slot)?.wrapping_add_signed(offset.parse().ok()?))
     })
+}
+
+/// The code generator calls these libraries by itself. A host that opened the simulation with
+/// `RTLD_LOCAL` may have them outside the scope in which the loader looks.
+fn private_function(name: &str) -> Option<u64> {
+    // SAFETY: the symbol is only used as an address.
+    let find = |library: Library| unsafe {
+        library.get::<*const ()>(name.as_bytes()).ok().map(|it| *it as u64)
+    };
+    if find(Library::this()).is_some() {
+        return None;
+    }
+    // SAFETY: a library that is already loaded runs no initialiser.
+    let open = |path| unsafe { Library::open(Some(path), RTLD_NOW | libc::RTLD_NOLOAD) }.ok();
+    ["libm.so.6", "libgcc_s.so.1"].into_iter().filter_map(open).find_map(find)
 }
 
 pub(crate) fn memory_file(name: &CStr) -> Result<File> {

@@ -102,6 +102,24 @@ fn the_kernel_comes_from_dlopen() -> Result<()> {
 }
 
 #[test]
+fn a_privately_loaded_platform_reaches_the_maths_library() -> Result<()> {
+    with_objects(|project| {
+        let source = r#"#include <cmath>
+            #include <systemc>
+            SC_MODULE(Top) {
+                SC_CTOR(Top) { SC_THREAD(run); }
+                volatile double angle = 7.5;
+                void run() { std::printf("%g\n", std::sin(angle)); }
+            };
+            int sc_main(int, char*[]) { Top top("top"); sc_core::sc_start(); return 0; }"#;
+        project.write("maths.cpp", source)?;
+        project.sh("$CXX -fno-math-errno -fPIC -shared maths.cpp -lsystemc -o libmaths.so
+                    tweto-cc host.c -o host")?;
+        tweto_tests::check_equivalence(&project.program("host").arg("./libmaths.so")).map(drop)
+    })
+}
+
+#[test]
 fn a_library_that_has_no_use_for_systemc_does_not_come_to_need_it() -> Result<()> {
     with_objects(|project| {
         project.sh("$CXX -shared mixer.o -Wl,--as-needed -lsystemc -lm -o libmixer.so")?;
