@@ -44,10 +44,7 @@ Helper scheduler_helper(std::size_t index) {
     auto replaces = [](auto real, auto body) { return helper(real, body, Role::Scheduler); };
     auto own = [](auto body, Role role) { return helper(body, body, role); };
     const Helper helpers[] = {
-        replaces(static_cast<Call<const sc_time&>>(&sc_core::wait),
-                 are_waits_rare() ? &wait_rarely : &wait_for_time),
-        // The number of helpers is part of the cache's key.
-        are_waits_rare() ? own(&wait_rarely, Role::Scheduler) : Helper{},
+        replaces(static_cast<Call<const sc_time&>>(&sc_core::wait), &wait_for_time),
         replaces(static_cast<Call<const sc_event&>>(&sc_core::wait), &wait_for_event),
         replaces(static_cast<Call<>>(&sc_core::wait), &wait_for_trigger),
         replaces(static_cast<Call<const sc_time&>>(&next_trigger), &trigger_after),

@@ -19,9 +19,6 @@ namespace {
 // host thread has written without synchronising.
 constexpr std::uint64_t WAITS_PER_CALL = 4096;
 
-// In the unit of the kernel's resolution.
-constexpr double MICROSECOND = SC_VERSION_MAJOR == 2 ? 1e9 : 1e18;
-
 // Makes the next thread of the batch current, if there is one.
 TWETO_INLINE Fiber* next_fiber() {
     Lane& threads = parts.runnable->threads;
@@ -122,12 +119,6 @@ void wait_for_time(const sc_time& delay, sc_simcontext* owner) {
     move_time(wake);
     if (horizon & REORDERS) pass_through(*parts.timeline);
 }
-
-// Under a long quantum, loops wait on few of their iterations. An inlined wait would then only keep
-// the rest of the loop's state in memory.
-bool are_waits_rare() { return frozen.quantum->get().value() * frozen.resolution >= MICROSECOND; }
-
-void wait_rarely(const sc_time& delay, sc_simcontext* owner) { sleep(delay.value(), owner); }
 
 void wait_for_event(const sc_event& event, sc_simcontext* owner) {
     List<Process>& listeners = list<Process>(event.m_threads_dynamic);
