@@ -70,6 +70,8 @@ pub const INLINED_METHOD_SHARE: usize = 8;
 pub const INLINED_LOOP: usize = 100;
 /// A design with this many methods gets plans of which ones each event wakes.
 pub const PLANNED_METHODS: usize = 8;
+/// What follows a wait in its loop's iteration, which is copied to move the wait out of the loop.
+pub const NESTED_TAIL: usize = 1500;
 
 // Stack, in bytes
 

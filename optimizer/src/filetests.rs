@@ -2,7 +2,8 @@
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
 use crate::passes::{
-    Workshop, calm, dispatch, dissolve, expect, fanout, fold, peel, proxies, ring, rounding, watch,
+    Workshop, calm, dispatch, dissolve, expect, fanout, fold, nest, peel, proxies, ring, rounding,
+    watch,
 };
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
@@ -166,6 +167,7 @@ fn outcome(text: &str) -> String {
                 let plans = Fanout { run_agenda: Address::NULL, before_other_code, careful };
                 fanout::run(shop, &plans, &[function]);
             }
+            "nest" => nest::run(shop, function),
             "peel" => function = peel::run(shop, address, function).unwrap(),
             "proxies" => drop(proxies::run(&world, function)),
             "rounding" => rounding::run(function),

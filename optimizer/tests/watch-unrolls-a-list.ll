@@ -1,9 +1,10 @@
 ; A search through a list becomes comparisons with constants. The total is written, so it is not
-; watched.
+; watched. The first comparison is weighted, since two of the three nodes lie beyond it.
 ; passes: watch
 @head = global ptr @first
 @first = global { ptr, i64 } { ptr @second, i64 16 }
-@second = global { ptr, i64 } { ptr null, i64 32 }
+@second = global { ptr, i64 } { ptr @third, i64 32 }
+@third = global { ptr, i64 } { ptr null, i64 48 }
 @total = global i64 0
 
 define void @test(i64 %address) {
@@ -92,9 +93,9 @@ done:
 ;   store i64 %6, ptr getelementptr inbounds (i8, ptr @gate, i64 8), align 8
 ;   %key31 = xor i64 %i.reg2mem.1, %0
 ;   %found4086 = icmp ult i64 %key31, 16
-;   br i1 %found4086, label %hit41, label %search3391
+;   br i1 %found4086, label %hit41, label %search3391, !prof
 ; hit41:
-;   %limit37.reg2mem.0 = phi i64 [ 16, %loop12 ], [ 32, %search3391 ]
+;   %limit37.reg2mem.0 = phi i64 [ 16, %loop12 ], [ 32, %search3391 ], [ 48, %search33101 ]
 ;   %old42 = load i64, ptr @total, align 4
 ;   %new44 = add i64 %old42, %limit37.reg2mem.0
 ;   br i1 false, label %9, label %7, !prof
@@ -117,10 +118,15 @@ done:
 ;   br label %loop12
 ; search3391:
 ;   %found4096 = icmp ult i64 %key31, 32
-;   br i1 %found4096, label %hit41, label %latch50
+;   br i1 %found4096, label %hit41, label %search33101
+; search33101:
+;   %found40106 = icmp ult i64 %key31, 48
+;   br i1 %found40106, label %hit41, label %latch50
 ; }
 ; watches @head+0
 ; watches @first+0
 ; watches @first+8
 ; watches @second+0
 ; watches @second+8
+; watches @third+0
+; watches @third+8

@@ -55,6 +55,17 @@ impl Block {
         }
     }
 
+    /// Gives a two-way branch the `weight` of each successor, unless it has weights already.
+    pub fn guess_weights(self, weight: impl Fn(Block) -> u32) {
+        let end = self.terminator();
+        if let (Some(_), None) = (end.condition(), end.metadata("prof"))
+            && let [taken, other] = self.successors()[..]
+            && weight(taken) != weight(other)
+        {
+            end.set_weights(weight(taken), weight(other));
+        }
+    }
+
     /// Gives each edge the target that `to` returns for its present one, if any. Phis are not
     /// updated: see [`Block::demote`].
     pub fn redirect(self, to: impl Fn(Block) -> Option<Block>) {

@@ -8,6 +8,7 @@ pub(crate) mod expect;
 pub(crate) mod fanout;
 pub(crate) mod fold;
 pub(crate) mod inline;
+pub(crate) mod nest;
 pub(crate) mod peel;
 pub(crate) mod proxies;
 pub(crate) mod ring;

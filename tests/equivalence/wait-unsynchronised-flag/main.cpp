@@ -13,11 +13,19 @@ struct Core : sc_module {
     SC_CTOR(Core) { SC_THREAD(run); }
     void run() {
         std::signal(SIGALRM, [](int) { is_interrupted = true; });
+        poll<0>();
+        poll<15>();
+    }
+    // Waits when none of the bits of `MASK` is set in a count of the iterations.
+    template <unsigned MASK> void poll() {
+        is_interrupted = false;
         const itimerval soon{{0, 0}, {0, 20000}};
         setitimer(ITIMER_REAL, &soon, nullptr);
-        while (!is_interrupted) {
+        for (unsigned count = 0; !is_interrupted; ++count) {
             state = state * 33 + cursor[state >> 7 & 15];
-            wait(1, SC_PS);
+            state ^= state >> 11 ^ cursor[state >> 3 & 15];
+            state += state << 5 ^ cursor[state >> 19 & 15];
+            if ((count & MASK) == 0) wait(1, SC_PS);
         }
         std::cout << "interrupted\n";
     }

@@ -189,6 +189,14 @@ fn unroll(world: &World, search: &Loop, walk: &Walk) {
     Block::demote(&search.blocks);
 
     let copies: Vec<_> = walk.states.iter().map(|_| Block::copy(&search.blocks)).collect();
+    // A linear search is taken to end in each copy as often as in any later one, so that LLVM lays
+    // the misses out in a line. Its own guess is that every copy ends half of the searches.
+    if walk.states.iter().all(|(_, successors)| successors.len() <= 1) {
+        for (later, copy) in copies.iter().rev().enumerate().skip(2) {
+            let weight = |next| if copy.values().any(|&b| b == next) { later as u32 } else { 1 };
+            copy.values().for_each(|block| block.guess_weights(weight));
+        }
+    }
     let enter = |index: usize| {
         let block = function.add_block();
         let builder = Builder::at_end(block);

@@ -1,0 +1,111 @@
+//! Moves an optional wait out of its loop, into a new loop around it.
+//!
+//! A wait in place reads what other host threads write, and may call. Either stops LLVM from keeping
+//! any of the loop's memory in registers, even on the iterations that do not wait, which under a
+//! quantum keeper are nearly all. Here the inner loop keeps the paths without a barrier, and the
+//! others finish their iteration in a copy and enter it again.
+//!
+//! Sound because it only duplicates blocks and adds an empty one.
+
+use super::Workshop;
+use crate::budget;
+use crate::flow::Flow;
+use crate::llvm::{Block, Builder, Function, Value};
+use crate::loops::Loop;
+use std::collections::HashSet;
+use tweto_protocol::manifest::CHECK_SYMBOL;
+
+/// How many iterations are taken to pass for each one that leaves the inner loop.
+const STAYS: u32 = 200;
+
+pub(crate) fn run(shop: &Workshop, function: Function) {
+    if !function.instructions().into_iter().any(Value::is_relaxed_load) {
+        return;
+    }
+    function.isolate_invokes();
+    let mut tried = HashSet::new();
+    loop {
+        let flow = Flow::of(function);
+        let loops = Loop::all(&flow);
+        let mut untried = loops.iter().rev().filter(|whole| tried.insert(whole.header));
+        let Some(nest) = untried.find_map(|whole| Nest::plan(&flow, &loops, whole)) else { break };
+        tried.insert(nest.build(function));
+    }
+    shop.run(function, "sroa");
+}
+
+struct Nest<'l> {
+    whole: &'l Loop,
+    /// The blocks on a way round the loop that meets no barrier.
+    inner: HashSet<Block>,
+    /// Those of them that can also follow a barrier in the same iteration.
+    tail: Vec<Block>,
+}
+
+fn is_barrier(instruction: Value) -> bool {
+    instruction.is_relaxed_load()
+        || instruction.is_call() && instruction.may_write() && !instruction.calls_intrinsic("")
+}
+
+fn is_gate(instruction: Value) -> bool {
+    instruction.called_function().is_some_and(|callee| callee.name() == CHECK_SYMBOL)
+}
+
+/// The `open` blocks that can be reached from `pending` through open blocks.
+fn spread(
+    mut pending: Vec<Block>,
+    open: impl Fn(Block) -> bool,
+    next: impl Fn(Block) -> Vec<Block>,
+) -> HashSet<Block> {
+    let mut reached = HashSet::new();
+    while let Some(block) = pending.pop() {
+        if open(block) && reached.insert(block) {
+            pending.extend(next(block));
+        }
+    }
+    reached
+}
+
+impl<'l> Nest<'l> {
+    fn plan(flow: &Flow, loops: &[Loop], whole: &'l Loop) -> Option<Self> {
+        let header = whole.header;
+        let has = |test: fn(Value) -> bool| whole.blocks.iter().any(|b| b.instructions().any(test));
+        // A loop with a gate runs its watched copy instead, whenever it can.
+        (has(Value::is_relaxed_load) && !has(is_gate)).then_some(())?;
+        let is_clean =
+            |block: Block| whole.contains(block) && !block.instructions().any(is_barrier);
+        let onward = spread(vec![header], is_clean, Block::successors);
+        let before = |block| flow.predecessors(block).collect::<Vec<_>>();
+        let inner = spread(before(header), |block| onward.contains(&block), before);
+        let others = whole.blocks.iter().filter(|block| !inner.contains(block));
+        let rejoins = others.flat_map(|block| block.successors()).collect();
+        let tail = spread(rejoins, |b| b != header && inner.contains(&b), Block::successors);
+        let size = |blocks: &HashSet<Block>| blocks.iter().flat_map(|b| b.instructions()).count();
+        // A barrier in a loop further in would get a second way into that loop.
+        let is_cut = |deeper: &Loop| {
+            tail.contains(&deeper.header) && deeper.blocks.iter().any(|b| !inner.contains(b))
+        };
+        let pays = size(&inner) >= budget::WORK_LOOP && size(&tail) <= budget::NESTED_TAIL;
+        (pays && !loops.iter().any(is_cut)).then_some(())?;
+        let tail = whole.blocks.iter().copied().filter(|block| tail.contains(block)).collect();
+        Some(Nest { whole, inner, tail })
+    }
+
+    /// Returns the header of the outer loop.
+    fn build(&self, function: Function) -> Block {
+        let header = self.whole.header;
+        let weight = |next| if self.inner.contains(&next) { STAYS } else { 1 };
+        self.inner.iter().for_each(|block| block.guess_weights(weight));
+        Block::demote(&self.whole.blocks);
+        let copies = Block::copy(&self.tail);
+        for block in self.whole.blocks.iter().filter(|block| !self.inner.contains(block)) {
+            block.redirect(|next| copies.get(&next).copied());
+        }
+        let outer = function.add_block();
+        for source in header.predecessors().into_iter().filter(|from| !self.inner.contains(from)) {
+            source.redirect(|next| (next == header).then_some(outer));
+        }
+        Builder::at_end(outer).jump(header);
+        outer
+    }
+}

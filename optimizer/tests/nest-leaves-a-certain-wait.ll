@@ -1,0 +1,83 @@
+; No way round this loop avoids the wait, so there is no inner loop to make.
+; passes: nest
+@request = global i64 0
+@state = global i64 0
+
+define void @test() {
+entry:
+  br label %loop
+loop:
+  %w0 = load i64, ptr @state
+  %w1 = xor i64 %w0, 3
+  %w2 = mul i64 %w1, 5
+  %w3 = xor i64 %w2, 7
+  %w4 = mul i64 %w3, 9
+  %w5 = xor i64 %w4, 11
+  %w6 = mul i64 %w5, 13
+  %w7 = xor i64 %w6, 15
+  %w8 = mul i64 %w7, 17
+  %w9 = xor i64 %w8, 19
+  %w10 = mul i64 %w9, 21
+  %w11 = xor i64 %w10, 23
+  %w12 = mul i64 %w11, 25
+  %w13 = xor i64 %w12, 27
+  %w14 = mul i64 %w13, 29
+  %w15 = xor i64 %w14, 31
+  %w16 = mul i64 %w15, 33
+  %w17 = xor i64 %w16, 35
+  %w18 = mul i64 %w17, 37
+  %w19 = xor i64 %w18, 39
+  %w20 = mul i64 %w19, 41
+  store i64 %w20, ptr @state
+  %due = icmp eq i64 %w20, 0
+  br label %wait
+wait:
+  %asked = load atomic i64, ptr @request monotonic, align 8
+  br label %latch
+latch:
+  %step = phi i64 [ %asked, %wait ]
+  %more = icmp ult i64 %step, %w20
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; ---- expected
+; define internal void @result() {
+; entry:
+;   br label %loop
+; loop:
+;   %w0 = load i64, ptr @state, align 4
+;   %w1 = xor i64 %w0, 3
+;   %w2 = mul i64 %w1, 5
+;   %w3 = xor i64 %w2, 7
+;   %w4 = mul i64 %w3, 9
+;   %w5 = xor i64 %w4, 11
+;   %w6 = mul i64 %w5, 13
+;   %w7 = xor i64 %w6, 15
+;   %w8 = mul i64 %w7, 17
+;   %w9 = xor i64 %w8, 19
+;   %w10 = mul i64 %w9, 21
+;   %w11 = xor i64 %w10, 23
+;   %w12 = mul i64 %w11, 25
+;   %w13 = xor i64 %w12, 27
+;   %w14 = mul i64 %w13, 29
+;   %w15 = xor i64 %w14, 31
+;   %w16 = mul i64 %w15, 33
+;   %w17 = xor i64 %w16, 35
+;   %w18 = mul i64 %w17, 37
+;   %w19 = xor i64 %w18, 39
+;   %w20 = mul i64 %w19, 41
+;   store i64 %w20, ptr @state, align 4
+;   %due = icmp eq i64 %w20, 0
+;   br label %wait
+; wait:
+;   %asked = load atomic i64, ptr @request monotonic, align 8
+;   br label %latch
+; latch:
+;   %step = phi i64 [ %asked, %wait ]
+;   %more = icmp ult i64 %step, %w20
+;   br i1 %more, label %loop, label %done
+; done:
+;   ret void
+; }
