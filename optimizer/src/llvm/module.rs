@@ -138,9 +138,18 @@ impl Machine {
             LLVMInitializeX86AsmPrinter();
             LLVMInitializeX86AsmParser();
             LLVMInitializeX86Disassembler();
-            // The default way to follow variables is slow even where there are none.
-            let options = [c"tweto", c"-experimental-debug-variable-locations=false"];
-            LLVMParseCommandLineOptions(2, options.map(CStr::as_ptr).as_ptr(), c"".as_ptr());
+            let options = [
+                c"tweto",
+                // The default way to follow variables is slow even where there are none.
+                c"-experimental-debug-variable-locations=false",
+                // Merging the like ends of branches turns the constants of each back into variables.
+                c"-sink-common-insts=false",
+                // A loop with whole transactions inlined has no registers to spare for the counters
+                // that strength reduction adds.
+                c"-disable-lsr",
+            ]
+            .map(CStr::as_ptr);
+            LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr());
         });
         unsafe {
             let (mut target, mut error) = (null_mut(), null_mut());
