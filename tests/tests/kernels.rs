@@ -3,8 +3,9 @@
 use anyhow::Result;
 use tweto_tests::{Compiler, Kernel, Release, check_equivalence, fixture, with_scratch};
 
-const CASES: [&str; 6] = [
+const CASES: [&str; 7] = [
     "planned-methods",
+    "planned-observers",
     "library-signals",
     "start-without-activity",
     "vcd-trace",

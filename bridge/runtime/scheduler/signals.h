@@ -14,6 +14,12 @@ TWETO_INLINE void announce(sc_event* event) {
     if (event) post_delta(*event);
 }
 
+// Exact, because the kernel grows the list only for an event that does not fit.
+TWETO_INLINE bool has_room_for(const sc_event* one, const sc_event* other) {
+    std::ptrdiff_t room = delta_events().limit - delta_events().end;
+    return !TWETO_RARELY(room < 2) || room >= !!one + !!other;
+}
+
 // Only the loop of a channel's own context updates it.
 void note_change(sc_signal_channel* signal) {
     if (sc_event* event = signal->m_change_event_p) {
@@ -65,7 +71,7 @@ template <class T, sc_writer_policy policy> struct Wire {
                          : level == T(false) ? signal->m_negedge_event_p
                                              : nullptr;
         if (TWETO_RARELY(resets_processes(signal) || !is_idle(change) || !is_idle(edge) ||
-                         delta_events().limit - delta_events().end < 2))
+                         !has_room_for(change, edge)))
             return signal->Signal::do_update();
         announce(change);
         announce(edge);
