@@ -47,6 +47,7 @@ Helper scheduler_helper(std::size_t index) {
         replaces(static_cast<Call<const sc_time&>>(&sc_core::wait), &wait_for_time),
         replaces(static_cast<Call<const sc_event&>>(&sc_core::wait), &wait_for_event),
         replaces(static_cast<Call<>>(&sc_core::wait), &wait_for_trigger),
+        replaces(static_cast<Call<int>>(&sc_core::wait), &wait_for_cycles),
         replaces(static_cast<Call<const sc_time&>>(&next_trigger), &trigger_after),
         replaces(static_cast<Call<const sc_event&>>(&next_trigger), &trigger_on),
         replaces(static_cast<void (sc_event::*)()>(&sc_event::notify), &notify),

@@ -142,6 +142,12 @@ void wait_for_trigger(sc_simcontext* owner) {
     suspend(current());
 }
 
+void wait_for_cycles(int count, sc_simcontext* owner) {
+    if (TWETO_RARELY(count <= 0 || !may_wait_statically(owner))) return sc_core::wait(count, owner);
+    tail(current()).cycles_to_skip = count - 1;
+    suspend(current());
+}
+
 TWETO_INLINE bool is_unarmed_method(sc_simcontext* owner) {
     return is_running(SC_METHOD_PROC_, owner) && current()->m_trigger_type == Process::STATIC;
 }
