@@ -72,6 +72,8 @@ pub const INLINED_LOOP: usize = 100;
 pub const PLANNED_METHODS: usize = 8;
 /// What follows a wait in its loop's iteration, which is copied to move the wait out of the loop.
 pub const NESTED_TAIL: usize = 1500;
+/// A loop this small has room for one inlined wait and a test, and little else.
+pub const RETRY_LOOP: usize = 120;
 
 // Stack, in bytes
 

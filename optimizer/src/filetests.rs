@@ -2,8 +2,8 @@
 
 use crate::llvm::{Datum, Function, Machine, Module, Value};
 use crate::passes::{
-    Workshop, calm, dispatch, dissolve, expect, fanout, fold, nest, peel, proxies, ring, rounding,
-    watch,
+    Workshop, calm, dispatch, dissolve, expect, fanout, fold, nest, peel, proxies, retry, ring,
+    rounding, watch,
 };
 use crate::specialise::{Context, Specialiser};
 use crate::values::{Facts, Set};
@@ -171,6 +171,7 @@ fn outcome(text: &str) -> String {
             "peel" => function = peel::run(shop, address, function).unwrap(),
             "proxies" => drop(proxies::run(&world, function)),
             "rounding" => rounding::run(function),
+            "retry" => retry::run(function),
             "ring" => ring::run(function),
             "simplify" => shop.simplify(function),
             "specialise" => {

@@ -149,3 +149,18 @@ fn dominators(predecessors: &[Vec<usize>]) -> Vec<usize> {
     }
     dominator
 }
+
+/// The `open` blocks that can be reached from `pending` through open blocks.
+pub(crate) fn spread(
+    mut pending: Vec<Block>,
+    open: impl Fn(Block) -> bool,
+    next: impl Fn(Block) -> Vec<Block>,
+) -> HashSet<Block> {
+    let mut reached = HashSet::new();
+    while let Some(block) = pending.pop() {
+        if open(block) && reached.insert(block) {
+            pending.extend(next(block));
+        }
+    }
+    reached
+}

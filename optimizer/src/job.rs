@@ -4,7 +4,7 @@ use crate::layout::{self, LiveWatch};
 use crate::listing::Listing;
 use crate::llvm::{Function, Machine};
 use crate::outcomes::{self, Entry};
-use crate::passes::{Workshop, calm, nest, ring, rounding, watch};
+use crate::passes::{Workshop, calm, nest, retry, ring, rounding, watch};
 use crate::reason::Reason;
 use crate::specialise::{Context, Specialised, Specialiser};
 use crate::values::Set;
@@ -156,6 +156,7 @@ fn finish_entries(specialiser: &Specialiser, entries: &[Entry]) {
     for function in reachable(&roots(entries)) {
         ring::run(function);
         rounding::run(function);
+        retry::run(function);
         nest::run(&specialiser.shop, function);
     }
     if let Some(word) = specialiser.shop.importer.calm {

@@ -1,7 +1,7 @@
 //! The natural loops of a function.
 
-use crate::flow::Flow;
-use crate::llvm::Block;
+use crate::flow::{Flow, spread};
+use crate::llvm::{Block, Value};
 use std::collections::HashSet;
 
 pub(crate) struct Loop {
@@ -32,6 +32,14 @@ impl Loop {
 
     pub fn contains(&self, block: Block) -> bool {
         self.members.contains(&block)
+    }
+
+    /// The blocks on any way round the loop that meets no such instruction.
+    pub fn ways_round_without(&self, flow: &Flow, such: fn(Value) -> bool) -> HashSet<Block> {
+        let is_clean = |block: Block| self.contains(block) && !block.instructions().any(such);
+        let onward = spread(vec![self.header], is_clean, Block::successors);
+        let before = |block| flow.predecessors(block).collect::<Vec<_>>();
+        spread(before(self.header), |block| onward.contains(&block), before)
     }
 
     pub fn size(&self) -> usize {

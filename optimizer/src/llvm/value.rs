@@ -326,6 +326,12 @@ impl Value {
         borrowed(text, length)
     }
 
+    pub fn asm_constraints(self) -> String {
+        let mut length = 0;
+        let text = unsafe { LLVMGetInlineAsmConstraintString(self.0, &mut length) };
+        borrowed(text, length)
+    }
+
     /// Returns the same call without an unwind edge.
     pub fn without_unwind(self) -> Value {
         Value(unsafe { shim::tweto_change_to_call(self.0) })

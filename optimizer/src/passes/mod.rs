@@ -11,6 +11,7 @@ pub(crate) mod inline;
 pub(crate) mod nest;
 pub(crate) mod peel;
 pub(crate) mod proxies;
+pub(crate) mod retry;
 pub(crate) mod ring;
 pub(crate) mod rounding;
 pub(crate) mod watch;

@@ -9,7 +9,7 @@
 
 use super::Workshop;
 use crate::budget;
-use crate::flow::Flow;
+use crate::flow::{Flow, spread};
 use crate::llvm::{Block, Builder, Function, Value};
 use crate::loops::Loop;
 use std::collections::HashSet;
@@ -51,32 +51,13 @@ fn is_gate(instruction: Value) -> bool {
     instruction.called_function().is_some_and(|callee| callee.name() == CHECK_SYMBOL)
 }
 
-/// The `open` blocks that can be reached from `pending` through open blocks.
-fn spread(
-    mut pending: Vec<Block>,
-    open: impl Fn(Block) -> bool,
-    next: impl Fn(Block) -> Vec<Block>,
-) -> HashSet<Block> {
-    let mut reached = HashSet::new();
-    while let Some(block) = pending.pop() {
-        if open(block) && reached.insert(block) {
-            pending.extend(next(block));
-        }
-    }
-    reached
-}
-
 impl<'l> Nest<'l> {
     fn plan(flow: &Flow, loops: &[Loop], whole: &'l Loop) -> Option<Self> {
         let header = whole.header;
         let has = |test: fn(Value) -> bool| whole.blocks.iter().any(|b| b.instructions().any(test));
         // A loop with a gate runs its watched copy instead, whenever it can.
         (has(Value::is_relaxed_load) && !has(is_gate)).then_some(())?;
-        let is_clean =
-            |block: Block| whole.contains(block) && !block.instructions().any(is_barrier);
-        let onward = spread(vec![header], is_clean, Block::successors);
-        let before = |block| flow.predecessors(block).collect::<Vec<_>>();
-        let inner = spread(before(header), |block| onward.contains(&block), before);
+        let inner = whole.ways_round_without(flow, is_barrier);
         let others = whole.blocks.iter().filter(|block| !inner.contains(block));
         let rejoins = others.flat_map(|block| block.successors()).collect();
         let tail = spread(rejoins, |b| b != header && inner.contains(&b), Block::successors);
