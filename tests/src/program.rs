@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{Read, Seek};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
@@ -82,7 +83,7 @@ impl Program {
         }
         // Unlike pipes, files never fill up, and a lingering grandchild cannot hold them open.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let child = Command::new(&self.executable)
+        let child = interruptible(&self.executable)
             .args(&self.arguments)
             .current_dir(&self.folder)
             .env_remove("TWETO")
@@ -117,6 +118,19 @@ impl Program {
         child.wait()?;
         bail!("{} was killed after {:?}", self.executable.display(), self.time_limit)
     }
+}
+
+/// A suite that a script starts in the background inherits SIGINT as ignored, and would pass that on.
+fn interruptible(executable: &Path) -> Command {
+    let mut command = Command::new(executable);
+    // SAFETY: `signal` is async-signal-safe.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    command
 }
 
 impl Outcome {
