@@ -28,6 +28,8 @@ pub const SEPARATE_STREAMS: usize = 32;
 pub const SEPARATE_CODE: usize = 10_000;
 /// How many calls deep to look for something worth specialising.
 pub const LOOKAHEAD: usize = 12;
+/// Calls of loggers that get a clone. The first may be a routine that prints a banner and then works.
+pub const LOGGER_CALLS: usize = 2;
 
 // Sets of values
 

@@ -12,6 +12,7 @@ mod job;
 mod layout;
 mod listing;
 mod llvm;
+mod loggers;
 mod loops;
 mod obstacles;
 mod outcomes;

@@ -4,7 +4,6 @@
 //! processes share them. A clone only calls clones that were finished before it; a recursive call
 //! goes to the native code. So no clone is on a stack twice, which bounds stack growth.
 
-use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Function, Value, demangle};
 use crate::loops::Loop;
@@ -16,6 +15,7 @@ use crate::sites::{self, Holder, SiteId};
 use crate::templates::{self, Templates};
 use crate::values::{Evaluator, Facts, Mode, Set};
 use crate::world::Word;
+use crate::{budget, loggers};
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -52,6 +52,8 @@ pub(crate) struct Specialiser<'w> {
     /// Call sites in clones that were dropped in favour of the native code.
     pub left_native: Vec<SiteId>,
     pub links: Vec<Link>,
+    /// How many calls of loggers have been met.
+    logger_calls: usize,
     work: usize,
     /// The `work` at which the callee in hand must stop, so that it leaves some for its siblings.
     allowance: usize,
@@ -73,6 +75,7 @@ impl<'w> Specialiser<'w> {
             clone_counts,
             left_native,
             links: Vec::new(),
+            logger_calls: 0,
             work: 0,
             allowance: budget::WORK,
             started,
@@ -221,6 +224,10 @@ impl<'w> Specialiser<'w> {
         for (call, (context, always_gains)) in plans {
             sites::settle(call);
             let address = context.address;
+            if let Some(peeled) = self.surplus_logger(address) {
+                changed |= inline::force(call, peeled);
+                continue;
+            }
             let receiver = usize::from(call.returns_in_memory());
             let known = context.arguments.iter().filter(|(position, _)| *position == receiver);
             let receivers = known.flat_map(|(_, set)| &set.words).map(|w| w.address()).collect();
@@ -255,6 +262,16 @@ impl<'w> Specialiser<'w> {
             clone.gains |= gains;
         }
         changed
+    }
+
+    /// The early return of the function at `address`, if it is a logger and enough have been cloned.
+    fn surplus_logger(&mut self, address: Address) -> Option<Function> {
+        let template = self.templates.get(&mut self.shop, address).ok()?;
+        let is_logger = loggers::formats_first(&mut self.shop, template)
+            && !self.templates.outlook(&mut self.shop, address, 0).uses_helper;
+        let peeled = is_logger.then(|| self.templates.peeled(&mut self.shop, address))??;
+        self.logger_calls += 1;
+        (self.logger_calls > budget::LOGGER_CALLS).then_some(peeled)
     }
 
     /// The context in which `call` is worth specialising, and whether any clone would gain.

@@ -48,7 +48,7 @@ fn harmless_blocks(function: Function) -> HashSet<Block> {
     reached
 }
 
-fn is_harmless(instruction: Value) -> bool {
+pub(crate) fn is_harmless(instruction: Value) -> bool {
     let module = instruction.block().function().module();
     match fold::written(instruction, module) {
         Some((address, _)) => address.base().is(Opcode::LLVMAlloca),

@@ -1,6 +1,7 @@
 // Functions that stay native but have an early return. What comes before that return runs twice on
 // the other path, so it must have no effect, and arguments must arrive as they were passed.
 #include "logger.h"
+#include <cstdio>
 #include <iostream>
 #include <sstream>
 #include <systemc>
@@ -35,6 +36,13 @@ struct Logger {
         say(sink, "counting", value, calls, level, switches.questions);
     }
 
+    // Each instance starts by formatting, so most of them stay native.
+    template <class T> void printing(T value) {
+        if (!switches.enabled()) return;
+        std::printf("%zu bytes, call %u\n", sizeof value, ++calls);
+        say(sink, "printing", value, calls, level, switches.questions);
+    }
+
     short asking(unsigned value) {
         if (!switches.counted()) return -1;
         say(sink, "asking", value, calls, level, switches.questions);
@@ -60,6 +68,7 @@ struct Top : sc_module {
         logger.by_value({"here", 1, i}, i % 9 - 3, i);
         logger.changing_its_copy({"there", 2, i});
         logger.counting(i);
+        logger.printing(i), logger.printing(sum), logger.printing(i * 0.5), logger.printing("text");
         sum += logger.asking(i);
         try {
             sum += logger.answering(i);
