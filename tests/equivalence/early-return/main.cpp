@@ -39,7 +39,8 @@ struct Logger {
     // Each instance starts by formatting, so most of them stay native.
     template <class T> void printing(T value) {
         if (!switches.enabled()) return;
-        std::printf("%zu bytes, call %u\n", sizeof value, ++calls);
+        std::printf("%zu bytes, call %u\n", sizeof value, calls);
+        ++calls;
         say(sink, "printing", value, calls, level, switches.questions);
     }
 
