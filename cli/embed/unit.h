@@ -28,10 +28,27 @@ struct Unit {
     std::vector<Body> bodies;
 };
 
-// The linker may discard a local symbol with its group, so nothing outside may refer to it.
+// Metadata never reaches the object. The linker may discard a local symbol with its group, so
+// nothing outside may refer to it.
 inline bool has_address(const llvm::GlobalValue& value) {
-    return !value.getName().starts_with("llvm.") && value.getAddressSpace() == 0 &&
-           !(value.hasLocalLinkage() && value.hasComdat());
+    return !value.getName().starts_with("llvm.") && value.getSection() != "llvm.metadata" &&
+           value.getAddressSpace() == 0 && !(value.hasLocalLinkage() && value.hasComdat());
+}
+
+// An annotation passes its first argument on, and names text that has no address.
+inline void drop_annotations(llvm::Module& copy) {
+    using namespace llvm;
+    for (Function& function : copy) {
+        if (!is_contained(
+                {Intrinsic::annotation, Intrinsic::ptr_annotation, Intrinsic::var_annotation},
+                function.getIntrinsicID()))
+            continue;
+        for (User* user : make_early_inc_range(function.users())) {
+            auto* call = cast<CallInst>(user);
+            if (!call->use_empty()) call->replaceAllUsesWith(call->getArgOperand(0));
+            call->eraseFromParent();
+        }
+    }
 }
 
 // The native code is about to get these answers. With constant arguments, the optimiser would give
@@ -89,6 +106,7 @@ inline Unit copy_unit(llvm::Module& module) {
     for (GlobalValue& value : module.global_values()) originals[copies[&value]] = &value;
     reduce_debug_information(*copy);
     answer_compile_time_questions(*copy);
+    drop_annotations(*copy);
     copy->setModuleInlineAsm("");
     for (GlobalValue& value : make_early_inc_range(copy->global_values())) {
         value.removeDeadConstantUsers();

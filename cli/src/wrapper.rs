@@ -21,6 +21,10 @@ use std::process::ExitCode;
 
 /// Makes clang note source lines in its IR even without `-g`. The object gets none of them.
 const TRACK_LINES: [&str; 4] = ["-Xclang", "-opt-record-format", "-Xclang", "yaml"];
+/// clang makes errors of two things that g++ accepts: narrowing in braces, of which g++ warns, and
+/// a constant outside the range of its enumeration, as in Boost before 1.81.
+const ACCEPT_AS_GCC_DOES: [&str; 2] =
+    ["-Wno-error=c++11-narrowing", "-Wno-enum-constexpr-conversion"];
 
 pub fn main(name: &str, clang: &str) -> ExitCode {
     run(name, clang, std::env::args_os().skip(1).collect()).unwrap_or_else(|error| {
@@ -39,6 +43,7 @@ fn run(name: &str, clang: &str, arguments: Vec<OsString>) -> Result<ExitCode> {
     if let Job::Identify { is_verbose } = job {
         return identify(&clang, &line, is_verbose);
     }
+    clang.add_quietly(ACCEPT_AS_GCC_DOES.map(OsString::from));
     let prepared = Support::open().and_then(|support| Ok((support.embed_pass()?, support)));
     let (embed_pass, support) = match prepared {
         Ok(prepared) => prepared,
