@@ -5,12 +5,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SOURCES: [&str; 7] = [
+/// All that decides what specialised code is. Their hash keeps one build's cache from another's.
+const SOURCES: [&str; 9] = [
     "../protocol",
     "../cache",
     "../bridge",
     "../plugin",
     "../optimizer/src",
+    "../optimizer/shim",
+    "../optimizer/build.rs",
     "embed",
     "../Cargo.lock",
 ];
