@@ -11,5 +11,10 @@ bool is_off(const char* variable) {
     return value && std::strcmp(value, "off") == 0;
 }
 
+[[maybe_unused]] bool is_stress_test() {
+    const char* value = std::getenv("TWETO_STRESS");
+    return value && std::strcmp(value, "1") == 0;
+}
+
 } // namespace
 } // namespace tweto

@@ -1,6 +1,7 @@
 //! Compiled code in the cache.
 
 use crate::binding::Bound;
+use crate::cpu;
 use crate::lessons::{self, Lesson};
 use std::collections::BTreeSet;
 use std::hash::Hash;
@@ -93,10 +94,11 @@ pub(crate) fn retire(shelf: &Shelf, name: &str, changed: Vec<Lesson>) {
     shelf.retire(name);
 }
 
-/// Covers Tweto, the CPU, the program's code with its helpers, and the shape of the design.
-pub(crate) fn key(snapshot: &Snapshot, memory: &dyn Memory) -> u128 {
+/// Covers Tweto and its mode, the CPU, the program's code with its helpers, and the design's shape.
+pub(crate) fn key(snapshot: &Snapshot, memory: &dyn Memory, is_stress_test: bool) -> u128 {
     let mut hasher = Xxh3::new();
-    (BUILD, tweto_protocol::VERSION, cpu_features()).hash(&mut hasher);
+    (BUILD, tweto_protocol::VERSION, is_stress_test, cpu::model(), cpu::absent_features())
+        .hash(&mut hasher);
     let mut by_address: Vec<_> =
         snapshot.images.iter().map(|image| image.span).zip(0usize..).collect();
     by_address.sort();
@@ -134,28 +136,4 @@ pub(crate) fn key(snapshot: &Snapshot, memory: &dyn Memory) -> u128 {
     design.constants.iter().for_each(|span| span.size().hash(&mut hasher));
     design.processes.iter().for_each(|p| (&p.name, relative(p.entry)).hash(&mut hasher));
     hasher.digest128()
-}
-
-/// The CPU's model and every CPUID word from which LLVM reads features.
-fn cpu_features() -> Vec<u32> {
-    use std::arch::x86_64::__cpuid_count;
-    const EXTENDED: u32 = 0x8000_0000;
-    #[allow(unused_unsafe, reason = "older compilers need it")]
-    // SAFETY: every x86-64 CPU has the instruction.
-    let cpuid = |leaf, subleaf| unsafe { __cpuid_count(leaf, subleaf) };
-    let (basic, extended) = (cpuid(1, 0), cpuid(EXTENDED + 1, 0));
-    let mut words = vec![basic.eax, basic.ecx, basic.edx, extended.ecx, extended.edx];
-    words.push(cpuid(EXTENDED + 8, 0).ebx);
-    let last = cpuid(0, 0).eax;
-    for (leaf, subleaf) in
-        [(7, 0), (7, 1), (0x14, 0), (0x19, 0)].into_iter().filter(|l| l.0 <= last)
-    {
-        let answer = cpuid(leaf, subleaf);
-        words.extend([answer.eax, answer.ebx, answer.ecx, answer.edx]);
-    }
-    // The operating system decides which registers may be used.
-    words.extend(
-        [is_x86_feature_detected!("avx"), is_x86_feature_detected!("avx512f")].map(u32::from),
-    );
-    words
 }

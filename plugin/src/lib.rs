@@ -3,6 +3,7 @@
 
 mod binding;
 mod child;
+mod cpu;
 mod entries;
 mod exclusions;
 mod heap;
@@ -36,7 +37,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use supply::Supplied;
 use tweto_bridge::{Elaboration, Kernel};
-use tweto_cache::Store;
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
 use tweto_protocol::report::Report;
@@ -112,8 +112,7 @@ fn accelerate(
     match supply::obtain(settings, &snapshot, &memory, report)? {
         Some(mut supplied) => {
             settings.exclusions.apply(&snapshot.design.processes, &mut supplied.entry.manifest);
-            let manifest =
-                install(supplied, settings.cache.as_ref(), &elaboration, &snapshot, &memory)?;
+            let manifest = install(supplied, settings, &elaboration, &snapshot, &memory)?;
             report.scheduler.optimized = elaboration.stock_scheduler.is_none();
             report::record(report, manifest, &topology);
         }
@@ -125,7 +124,7 @@ fn accelerate(
 /// Swaps every specialised entry, or none.
 fn install(
     Supplied { entry: Entry { manifest, mut object }, place }: Supplied,
-    store: Option<&Store>,
+    settings: &Settings,
     elaboration: &Elaboration,
     snapshot: &Snapshot,
     memory: &OwnMemory,
@@ -148,14 +147,15 @@ fn install(
     let provide = |(store, (shelf, name)): (_, &(_, String))| {
         symbol_file::provide(store, shelf, name, &object)
     };
-    let symbol_file = store.zip(place.as_ref()).and_then(provide);
+    let symbol_file = settings.cache.as_ref().zip(place.as_ref()).and_then(provide);
     let learn = move |changed| {
         if let Some((shelf, name)) = &place {
             entries::retire(shelf, name, changed);
         }
     };
     slots.insert("_Unwind_Resume", elaboration.unwinder().0);
-    slots.extend(watch::install(layout, &bound, memory, Box::new(learn)).context(misfit)?);
+    let checks = watch::install(layout, &bound, memory, settings.is_stress_test, Box::new(learn));
+    slots.extend(checks.context(misfit)?);
 
     let code = loader::load(&mut object, &slots)?;
     symbol_file.iter().try_for_each(|file| symbol_file::remap(&code, &object, file))?;

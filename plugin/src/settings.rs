@@ -22,6 +22,7 @@ pub(crate) struct Settings {
     pub optimizer: PathBuf,
     pub time_limit: Duration,
     pub emit_ir: Option<PathBuf>,
+    pub is_stress_test: bool,
     pub exclusions: Exclusions,
     pub cache: Option<Store>,
 }
@@ -53,8 +54,15 @@ impl Settings {
             },
         };
         let emit_ir = variable("TWETO_EMIT_IR").map(PathBuf::from);
+        // The runtime reads this one too.
+        let is_stress_test = match variable("TWETO_STRESS") {
+            None => false,
+            Some(value) if value == "0" || value == "1" => value == "1",
+            Some(other) => bail!("TWETO_STRESS={other:?} is not 0 or 1"),
+        };
         let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
-        Ok(Settings { mode, optimizer, time_limit, emit_ir, exclusions: exclusions()?, cache })
+        let exclusions = exclusions()?;
+        Ok(Settings { mode, optimizer, time_limit, emit_ir, is_stress_test, exclusions, cache })
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::entries::{self, Entry, Search};
 use crate::history::History;
 use crate::settings::{Mode, Settings};
-use crate::{child, lessons};
+use crate::{child, cpu, lessons};
 use anyhow::Result;
 use std::time::Instant;
 use tweto_cache::Shelf;
@@ -23,7 +23,9 @@ pub(crate) fn obtain(
     memory: &dyn Memory,
     report: &mut Report,
 ) -> Result<Option<Supplied>> {
-    let shelf = settings.cache.as_ref().map(|store| store.shelf(entries::key(snapshot, memory)));
+    let is_stress_test = settings.is_stress_test;
+    let key = || entries::key(snapshot, memory, is_stress_test);
+    let shelf = settings.cache.as_ref().map(|store| store.shelf(key()));
     let look = |report: &mut Report| {
         // Saving the IR takes a compile.
         let shelf = shelf.as_ref().filter(|_| settings.emit_ir.is_none());
@@ -39,7 +41,7 @@ pub(crate) fn obtain(
     if search.found.is_none() {
         report.cache = Cache::Miss;
         let history = settings.cache.as_ref().map(History::of_this_program);
-        let may_skip = settings.mode == Mode::Auto && settings.emit_ir.is_none();
+        let may_skip = settings.mode == Mode::Auto && settings.emit_ir.is_none() && !is_stress_test;
         if may_skip && history.is_some_and(|history| history.runs_are_too_short()) {
             report.skipped = Some("earlier runs were too short to repay a compile".into());
             return Ok(None);
@@ -54,8 +56,14 @@ pub(crate) fn obtain(
         return Ok(Some(Supplied { entry, place: shelf.map(|shelf| (shelf, name)) }));
     }
 
-    let mut job = Job { snapshot: snapshot.clone(), emit_ir: settings.emit_ir.clone() };
-    if let Some(shelf) = &shelf {
+    let mut job = Job {
+        snapshot: snapshot.clone(),
+        emit_ir: settings.emit_ir.clone(),
+        is_stress_test,
+        cpu: cpu::absent_features(),
+    };
+    // Lessons only save failed checks, which a stress test wants.
+    if let Some(shelf) = shelf.as_ref().filter(|_| !is_stress_test) {
         let mut known = lessons::read(shelf);
         known.extend(differing.iter().cloned());
         job.snapshot.design.changing.extend(lessons::locate(&known, snapshot, memory));
@@ -95,7 +103,8 @@ pub(crate) fn obtain(
             None
         }
     };
-    let place = shelf.filter(|_| entry.manifest.warnings.is_empty()).and_then(store);
+    let is_complete = entry.manifest.warnings.is_empty() && !entry.manifest.is_cut_short;
+    let place = shelf.filter(|_| is_complete).and_then(store);
     drop(lock);
     settings.cache.iter().for_each(|store| store.trim());
     Ok(Some(Supplied { entry, place }))

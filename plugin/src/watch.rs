@@ -45,6 +45,7 @@ struct Watching {
     watches: Vec<Watch>,
     all: Spans,
     filter: Vec<u8>,
+    max_patience: u64,
     learn: Learn,
 }
 
@@ -55,6 +56,7 @@ pub(crate) fn install(
     layout: &Layout,
     bound: &Bound,
     memory: &OwnMemory,
+    is_stress_test: bool,
     learn: Learn,
 ) -> Option<[(&'static str, u64); 3]> {
     let (mut watches, mut all) = (Vec::new(), Spans::default());
@@ -84,7 +86,8 @@ pub(crate) fn install(
         }
         watches.push(watch);
     }
-    let watching = WATCHING.get_or_init(|| Watching { watches, all, filter, learn });
+    let max_patience = if is_stress_test { 0 } else { MAX_PATIENCE };
+    let watching = WATCHING.get_or_init(|| Watching { watches, all, filter, max_patience, learn });
     Some([
         (manifest::CHECK_SYMBOL, check as *const () as u64),
         (manifest::OVERLAPS_SYMBOL, overlaps as *const () as u64),
@@ -108,7 +111,7 @@ extern "C" fn check(index: usize, gate: &mut Gate) -> bool {
     let count = if holds { &watch.passed } else { &watch.failed };
     count.store(count.load(Relaxed) + 1, Relaxed);
     let has_paid = holds && std::mem::take(&mut gate.work) >= watch.cost;
-    gate.patience = if has_paid { 0 } else { (2 * gate.patience + 1).min(MAX_PATIENCE) };
+    gate.patience = if has_paid { 0 } else { (2 * gate.patience + 1).min(watching.max_patience) };
     gate.skip = gate.patience;
     // Looking at every word is slow, so it is done less and less often.
     if !holds && count.load(Relaxed).is_power_of_two() {

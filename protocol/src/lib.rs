@@ -15,4 +15,4 @@ pub use address::{Address, Span};
 pub use spans::Spans;
 
 /// Changes whenever a plugin and an optimiser of different builds would misunderstand each other.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;

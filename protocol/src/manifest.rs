@@ -54,6 +54,8 @@ pub struct Manifest {
     pub stack_growth: u64,
     /// Faults that cost some speed, for the user to see.
     pub warnings: Vec<String>,
+    /// A time limit stopped specialising, so the code is right but is not worth keeping.
+    pub is_cut_short: bool,
     pub peak_bytes: u64,
 }
 

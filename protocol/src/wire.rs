@@ -23,6 +23,14 @@ pub struct Job {
     pub snapshot: Snapshot,
     /// Where to save each process's IR.
     pub emit_ir: Option<PathBuf>,
+    /// Do all that is sound, whatever the profit, so that small programs reach every pass.
+    pub is_stress_test: bool,
+    /// The features that the simulation's CPU lacks, such as `-avx512f,-sha`. May be empty.
+    ///
+    /// Under an emulator that CPU is not the optimiser's. So the optimiser keeps its host's CPU
+    /// name, and appends this to its host's features, where the later word wins: for each target
+    /// machine, and in each `target-features` attribute that it writes.
+    pub cpu: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -126,6 +126,16 @@ fn another_topology_misses() -> Result<()> {
 }
 
 #[test]
+fn stress_mode_has_entries_of_its_own() -> Result<()> {
+    with_platform(|program, _| {
+        expect("miss", program, USUAL)?;
+        expect("hit", &program.env("TWETO_STRESS", "0"), USUAL)?;
+        expect("miss", &program.env("TWETO_STRESS", "1"), USUAL)?;
+        expect("hit", &program.env("TWETO_STRESS", "1"), USUAL).map(drop)
+    })
+}
+
+#[test]
 fn changed_source_misses() -> Result<()> {
     with_platform(|program, folder| {
         let before = expect("miss", program, USUAL)?;

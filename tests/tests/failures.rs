@@ -224,5 +224,6 @@ fn small_limit_on_file_size() -> Result<()> {
 #[test]
 fn misspelt_settings() -> Result<()> {
     check("not auto, eager or off", 0, |folder| Ok(build(folder)?.env("TWETO", "of")))?;
+    check("is not 0 or 1", 0, |folder| Ok(build(folder)?.env("TWETO_STRESS", "yes")))?;
     check("not a number of seconds", 0, |folder| Ok(build(folder)?.env("TWETO_TIME_LIMIT", "-1")))
 }

@@ -46,12 +46,12 @@ struct Fanout {
     // The entries of specialised methods lie in this range, and no other code does.
     Address first_entry = ~Address{0}, last_entry = 0;
     // Plans that are dropped before they have paid are made again only after a growing rest.
-    std::uint64_t rest = ~std::uint64_t{0}, patience = 1;
+    std::uint64_t rest = ~std::uint64_t{0}, patience = 1, longest_rest = 4096;
     std::uint64_t served = 0, served_before = 0;
 };
 [[gnu::used]] Fanout fanout;
 
-constexpr std::uint64_t USES_THAT_PAY = 8, LONGEST_REST = 4096;
+constexpr std::uint64_t USES_THAT_PAY = 8;
 
 TWETO_INLINE bool is_specialised(Address entry) {
     return fanout.first_entry <= entry && entry <= fanout.last_entry;
@@ -101,7 +101,7 @@ TWETO_INLINE void leave_agenda() {
 [[gnu::cold, gnu::noinline, clang::preserve_most]] void close_fanout() {
     leave_agenda();
     bool has_paid = fanout.served - fanout.served_before >= USES_THAT_PAY * fanout.plans_used;
-    fanout.patience = has_paid ? 1 : std::min(2 * fanout.patience, LONGEST_REST);
+    fanout.patience = has_paid ? 1 : std::min(2 * fanout.patience, fanout.longest_rest);
     fanout.rest = ++fanout.epoch == 0 ? ~std::uint64_t{0} : fanout.patience;
     fanout.served_before = fanout.served;
     fanout.plans_used = ENDINGS;
