@@ -1,7 +1,7 @@
 BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
 KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
 TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema ccache gdb linux-perf \
-	chromium libclang-rt-19-dev binutils man-db git $(KERNEL_PACKAGES)
+	chromium libclang-rt-19-dev binutils man-db git csmith libcsmith-dev $(KERNEL_PACKAGES)
 DEB_PACKAGES := dpkg-dev binutils
 LINT_PACKAGES := clang-format-19 shellcheck cmake-format
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
@@ -45,10 +45,13 @@ test-long: build
 	cargo test --release --locked --no-fail-fast --tests -- --ignored
 	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
 	TWETO_TEST_SEEDS=6..106 cargo test --release --locked --test random_platforms --test random_networks
+	TWETO_TEST_SEEDS=0..1250 cargo test --release --locked --test random_programs csmith
+	TWETO_TEST_SEEDS=0..64 cargo test --release --locked --test random_programs -- --skip csmith
 	TWETO_TEST_STREAMS=100 cargo test --release --locked --test platforms random_instruction
 	for kernel in 2.3.4-static 3.0.1-shared 3.0.1-static; do \
 		TWETO_TEST_KERNEL=$$kernel cargo test --release --locked --test equivalence --test random_networks || exit; \
 	done
+	TWETO_TEST_KERNEL=3.0.1-shared TWETO_TEST_SEEDS=0..64 cargo test --release --locked --test random_programs data-types
 
 conformance: build
 	@scripts/install-packages $(KERNEL_PACKAGES)

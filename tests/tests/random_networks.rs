@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
-use std::{env, thread};
+use std::thread;
 
-use anyhow::{Context, Result, ensure};
-use tweto_tests::{Compiler, Kernel, Program, check_equivalence, fixture, with_scratch};
+use anyhow::{Result, ensure};
+use tweto_tests::{
+    Compiler, Kernel, Program, check_equivalence, chosen_seeds, fixture, with_scratch,
+};
 
 /// Two of each shape of network.
 const DEFAULT_SEEDS: Range<u64> = 0..12;
@@ -37,7 +39,7 @@ static EXECUTABLE: LazyLock<PathBuf> = LazyLock::new(|| {
 
 #[test]
 fn tweto_keeps_the_order_of_activations() -> Result<()> {
-    for_each_seed(chosen_seeds()?, |program| {
+    for_each_seed(chosen_seeds(DEFAULT_SEEDS)?, |program| {
         let outcome = check_equivalence(program)?;
         ensure!(outcome.status.success(), "the network ends with {} natively", outcome.status);
         Ok(())
@@ -100,15 +102,4 @@ fn for_each_seed(seeds: Range<u64>, check: impl Fn(&Program) -> Result<()> + Syn
     let failures = failures.into_inner()?;
     ensure!(failures.is_empty(), "{} seeds failed:\n{}", failures.len(), failures.join("\n"));
     Ok(())
-}
-
-fn chosen_seeds() -> Result<Range<u64>> {
-    let Ok(text) = env::var("TWETO_TEST_SEEDS") else { return Ok(DEFAULT_SEEDS) };
-    let parse = || match text.split_once("..") {
-        Some((start, end)) => Some(start.parse().ok()?..end.parse().ok()?),
-        None => text.parse().ok().map(|seed: u64| seed..seed.saturating_add(1)),
-    };
-    parse().filter(|seeds| !seeds.is_empty()).with_context(|| {
-        format!("TWETO_TEST_SEEDS={text} names no seed: write a range such as 0..100, or one")
-    })
 }

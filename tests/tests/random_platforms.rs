@@ -1,40 +1,27 @@
 //! One test for each seed of the random platform generator.
 
-use std::env;
 use std::ops::Range;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
-use tweto_tests::{Outcome, Program, check_equivalence, random_platform, tool, with_scratch};
+use tweto_tests::{
+    Outcome, Program, check_equivalence, chosen_seeds, random_platform, tool, with_scratch,
+};
 
 const DEFAULT_SEEDS: Range<u64> = 0..6;
 /// The default seed that also shows that these tests reach the checks and fail without them.
 const WITNESS: u64 = 0;
 
 fn main() -> Result<ExitCode> {
-    let seeds = match env::var("TWETO_TEST_SEEDS") {
-        Ok(text) => parse_seeds(&text).with_context(|| {
-            format!("TWETO_TEST_SEEDS={text} names no seed: write a range such as 0..100, or one")
-        })?,
-        Err(_) => DEFAULT_SEEDS,
-    };
-    let trials = seeds.map(|seed| {
+    let trials = chosen_seeds(DEFAULT_SEEDS)?.map(|seed| {
         let suffix = if seed == WITNESS { "-which-fails-without-checks" } else { "" };
         Trial::test(format!("seed-{seed}{suffix}"), move || {
             check(seed).map_err(|error| format!("{error:#}").into())
         })
     });
     Ok(libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code())
-}
-
-fn parse_seeds(text: &str) -> Option<Range<u64>> {
-    let seeds = match text.split_once("..") {
-        Some((start, end)) => start.parse().ok()?..end.parse().ok()?,
-        None => text.parse().ok().map(|seed: u64| seed..seed.saturating_add(1))?,
-    };
-    (!seeds.is_empty()).then_some(seeds)
 }
 
 fn check(seed: u64) -> Result<()> {
