@@ -3,7 +3,7 @@ use std::process::Command;
 fn main() {
     let headers = Command::new("llvm-config-19").arg("--includedir").output();
     let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
-    let sources = ["shim/analysis.cpp", "shim/edit.cpp", "shim/lines.cpp", "shim/passes.cpp"];
+    let sources = ["analysis", "edit", "lines", "passes", "pins", "semantics", "slots"];
     cc::Build::new()
         .cpp(true)
         .compiler("clang++-19")
@@ -12,7 +12,7 @@ fn main() {
         .flags(["-fno-exceptions", "-DNDEBUG", "-isystem"])
         .flag(String::from_utf8_lossy(&headers).trim())
         .warnings_into_errors(true)
-        .files(sources)
+        .files(sources.map(|name| format!("shim/{name}.cpp")))
         .compile("tweto-shim");
     println!("cargo::rerun-if-changed=shim");
 }

@@ -1,4 +1,5 @@
 // Questions about IR that LLVM's C API cannot ask. `src/llvm/shim.rs` declares these.
+#include "pins.h"
 #include <llvm-c/Core.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
@@ -66,8 +67,14 @@ bool tweto_is_unlikely(LLVMValueRef branch, unsigned successor) {
 
 bool tweto_may_write(LLVMValueRef instruction) {
     auto* call = dyn_cast<CallBase>(unwrap(instruction));
-    if (call && call->onlyAccessesInaccessibleMemory()) return false;
+    if (call && (call->onlyAccessesInaccessibleMemory() || call->hasFnAttr(tweto::inert)))
+        return false;
     return unwrap<Instruction>(instruction)->mayWriteToMemory();
+}
+
+bool tweto_is_inert(LLVMValueRef value) {
+    auto* call = dyn_cast<CallInst>(unwrap(value));
+    return call && call->isInlineAsm() && call->hasFnAttr(tweto::inert);
 }
 
 bool tweto_is_static_alloca(LLVMValueRef value) {

@@ -1,6 +1,7 @@
 // Changes to IR that LLVM's C API cannot make. `src/llvm/shim.rs` declares these.
 #include <llvm-c/Core.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Error.h>
@@ -28,7 +29,7 @@ void hoist_field_addresses(ArrayRef<BasicBlock*> blocks) {
             if (auto* gep = dyn_cast<GetElementPtrInst>(&instruction))
                 if (auto* base = dyn_cast<Instruction>(gep->getPointerOperand()))
                     if (gep->hasAllConstantIndices() && base->getParent() == end->getParent() &&
-                        isa<AllocaInst>(base->stripInBoundsConstantOffsets()))
+                        isa<AllocaInst>(getUnderlyingObject(base)))
                         gep->moveBefore(end);
 }
 
@@ -53,8 +54,9 @@ bool tweto_declare_only(LLVMModuleRef module, const LLVMValueRef* functions, siz
                         bool keeps_variables) {
     for (size_t i = 0; i < count; ++i) unwrap<Function>(functions[i])->deleteBody();
     if (errorToBool(unwrap(module)->materializeAll())) return false;
-    if (!keeps_variables)
-        for (GlobalVariable& variable : unwrap(module)->globals()) variable.setInitializer(nullptr);
+    // What a doubtful slot stands for must stay defined until the slot is resolved.
+    for (GlobalVariable& variable : unwrap(module)->globals())
+        if (!keeps_variables && !variable.hasLinkOnceLinkage()) variable.setInitializer(nullptr);
     return true;
 }
 

@@ -1,8 +1,11 @@
-// Runs LLVM's passes on one function, and configures the code generator. `src/llvm/shim.rs`
-// declares these.
+// Runs LLVM's passes and analyses on one function, and configures the code generator.
+// `src/llvm/shim.rs` declares these.
+#include "pins.h"
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm/ADT/StringMap.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -22,6 +25,11 @@ struct Runner {
         builder.registerFunctionAnalyses(functions);
         builder.registerLoopAnalyses(loops);
         builder.crossRegisterProxies(loops, functions, components, modules);
+        builder.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes,
+                                                   ArrayRef<PassBuilder::PipelineElement>) {
+            if (name == "tweto-exact") passes.addPass(tweto::ReleaseExact());
+            return name == "tweto-exact";
+        });
     }
 };
 
@@ -33,14 +41,33 @@ Runner* tweto_new_runner(LLVMTargetMachineRef handle) {
     return new Runner(machine);
 }
 
+// The least and the greatest signed value that an integer of up to 64 bits can have at `place`.
+// The analyses are kept until `tweto_forget_analyses`.
+void tweto_signed_range(Runner* runner, LLVMValueRef integer, LLVMValueRef place, int64_t* ends) {
+    auto* at = unwrap<Instruction>(place);
+    Function& function = *at->getFunction();
+    auto& conditions = runner->functions.getResult<LazyValueAnalysis>(function);
+    auto& loops = runner->functions.getResult<ScalarEvolutionAnalysis>(function);
+    ConstantRange range = conditions.getConstantRange(unwrap(integer), at, false);
+    range = range.intersectWith(loops.getSignedRange(loops.getSCEV(unwrap(integer))),
+                                ConstantRange::Signed);
+    if (range.isEmptySet()) range = ConstantRange::getFull(range.getBitWidth());
+    ends[0] = range.getSignedMin().getSExtValue();
+    ends[1] = range.getSignedMax().getSExtValue();
+}
+
+void tweto_forget_analyses(Runner* runner) {
+    runner->loops.clear();
+    runner->functions.clear();
+}
+
 // Returns false if the pipeline does not parse.
 bool tweto_run_passes(Runner* runner, LLVMValueRef function, const char* pipeline) {
     auto [entry, is_new] = runner->pipelines.try_emplace(pipeline);
     if (is_new && errorToBool(runner->builder.parsePassPipeline(entry->second, pipeline)))
         return false;
     entry->second.run(*unwrap<Function>(function), runner->functions);
-    runner->loops.clear();
-    runner->functions.clear();
+    tweto_forget_analyses(runner);
     return true;
 }
 }

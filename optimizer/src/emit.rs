@@ -33,14 +33,22 @@ pub(crate) fn prepare(machine: &Machine, module: Module) -> Result<()> {
     machine.run_on_module(module, ACROSS_CALLS)
 }
 
-pub(crate) fn emit(module: Module, wants_listings: bool) -> Result<Emitted> {
+pub(crate) fn emit(module: Module, absent_features: &str, wants_listings: bool) -> Result<Emitted> {
     let shares = share_out(module);
     module.hide_locals();
     let bitcode = module.bitcode();
     let parts: Result<Vec<_>> = std::thread::scope(|scope| {
         let start = |(index, share)| {
             let (bitcode, thread) = (&bitcode, std::thread::Builder::new());
-            let work = move || compile(bitcode, share, index == 0, wants_listings);
+            let work = move || {
+                compile(
+                    &Machine::host(absent_features)?,
+                    bitcode,
+                    share,
+                    index == 0,
+                    wants_listings,
+                )
+            };
             thread.stack_size(crate::server::STACK).spawn_scoped(scope, work)
         };
         let threads: Vec<_> = shares.iter().enumerate().map(start).collect();
@@ -78,11 +86,17 @@ fn share_out(module: Module) -> Vec<HashSet<String>> {
 
 type Part = (Vec<u8>, Vec<(String, String)>);
 
-fn compile(bitcode: &[u8], share: &HashSet<String>, is_first: bool, lists: bool) -> Result<Part> {
-    let machine = Machine::host()?;
+fn compile(
+    machine: &Machine,
+    bitcode: &[u8],
+    share: &HashSet<String>,
+    is_first: bool,
+    lists: bool,
+) -> Result<Part> {
     let module = Module::load_lazily(bitcode).context("LLVM cannot read its own bitcode")?;
     ensure!(module.keep_only(|f| share.contains(&f.name()), is_first), "LLVM lost a function");
     machine.run_on_module(module, "default<O3>")?;
+    module.resolve_doubtful_slots();
     name_compared_addresses(module);
     module.verify()?;
     let listed = module.functions().filter(|function| lists && !function.is_declaration());

@@ -133,7 +133,7 @@ fn directive<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
 /// The IR of `@test` after the file's passes, with slots named after the file's globals.
 fn outcome(text: &str) -> String {
     let program = Program::lay_out(Module::parse(text).unwrap_or_else(|error| panic!("{error}")));
-    let machine = Machine::host().unwrap();
+    let machine = Machine::host("").unwrap();
     let world = World::new(&program.snapshot, &program, machine.new_module(), Spans::default());
     let mut specialiser = Specialiser::new(Workshop::new(&world, &machine), Instant::now());
     let objects =

@@ -50,7 +50,7 @@ mod tests {
 
     #[test]
     fn only_straight_reading_code_is_a_getter() {
-        crate::llvm::Machine::host().unwrap();
+        crate::llvm::Machine::host("").unwrap();
         let cases: [(&str, &[u8], bool); 12] = [
             ("movzbl, test, setne", b"\x0f\xb6\x47\x28\x84\xc0\x0f\x95\xc0\xc3", true),
             ("endbr64, load", b"\xf3\x0f\x1e\xfa\x48\x8b\x47\x08\xc3", true),

@@ -2,6 +2,7 @@
 //!
 //! The copy has no state of its own. Each variable and each function whose address is used becomes
 //! the native address, and each call goes to the native code until a pass replaces it.
+//! `shim/semantics.cpp` then defines whatever LLVM would take for undefined.
 
 use crate::getters;
 use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
@@ -16,8 +17,8 @@ use tweto_protocol::origin::{HELPERS_FILE, SCHEDULER_FILE, UNKNOWN_FILE};
 use tweto_protocol::snapshot::Role;
 use tweto_protocol::{Address, Span};
 
-/// The value of the `memory` attribute for a function that touches none.
-const NO_MEMORY: u64 = 0;
+/// The value of the `memory` attribute for a function that reads only memory of its own.
+const READS_ITS_OWN_MEMORY: u64 = 0b0100;
 const ASYNCHRONOUS_UNWIND_TABLES: u64 = 2;
 
 pub(crate) struct Importer<'w> {
@@ -81,6 +82,7 @@ impl<'w> Importer<'w> {
             let declared = self.world.module.add_function(&name, ty);
             original.into_iter().for_each(|original| declared.copy_signature_from(original));
             original.into_iter().for_each(|original| self.symbols.learn(address, original.name()));
+            declared.distrust();
             declared.add("nonlazybind");
             if getters::is_at(self.world, address) {
                 declared.set(getters::GETTER, "");
@@ -117,9 +119,6 @@ impl<'w> Importer<'w> {
         }
         let copy = original.copy(self.world.module, &format!("{}.copy", original.name()), &pairs);
         self.complete_lines(copy, address, &original.name());
-        let has_fma = original.setting("target-features").is_some_and(|list| {
-            list.split(',').any(|feature| feature == "+fma" || feature == "+fma4")
-        });
         for (old, new) in original.instructions().into_iter().zip(copy.instructions()) {
             coarsen_aliasing(new);
             if is_scheduler_code && new.is(Opcode::LLVMLoad) {
@@ -133,22 +132,16 @@ impl<'w> Importer<'w> {
                 new.erase();
             } else if old.is(Opcode::LLVMLoad) && old.operand(0).name().starts_with("_ZGV") {
                 self.settle_static_guard(new);
-            } else if old.calls_intrinsic("llvm.fmuladd") {
-                settle_contraction(new, has_fma);
             } else if let Some(callee) = old.called_function().filter(|f| !f.is_intrinsic()) {
                 let target = source.address(callee.value()).unwrap_or(Address::NULL);
                 new.set_callee(self.declare(target, callee.ty(), Some(callee)));
-                // LLVM's own arithmetic may round differently from the C library's, and a
-                // replaced operator new may count its calls.
-                new.call_remove("builtin");
                 if is_fatal(&callee.name()) {
                     ["noreturn", "cold"].into_iter().for_each(|name| new.call_add(name));
                 }
-                if new.ty().is_floating() {
-                    new.call_add("nobuiltin");
-                }
             }
         }
+        let is_helper = self.world.snapshot.design.helpers.iter().any(|it| it.body == address);
+        copy.keep_native_semantics(original, is_helper);
         self.retarget(copy);
         Ok(copy)
     }
@@ -208,13 +201,14 @@ impl<'w> Importer<'w> {
         }
     }
 
-    /// A function runs on one host thread, so the answer does not change within it.
+    /// A wait may resume on another host thread, so the answer holds only until the next call.
     fn locate_thread_locals(&mut self, source: &Source, old: Value, new: Value) {
         for (index, variable) in old.operands().enumerate().filter(|(_, v)| v.is_thread_local()) {
             let address = source.address(variable).unwrap_or(Address::NULL);
             self.locators.insert(address);
             let locator = self.declare(address, Type::pointer().function(&[]), None);
-            locator.add_valued("memory", NO_MEMORY);
+            locator.add_valued("memory", READS_ITS_OWN_MEMORY);
+            locator.set("tweto-locator", "");
             ["nounwind", "willreturn"].into_iter().for_each(|name| locator.add(name));
             let is_phi = new.is(Opcode::LLVMPHI);
             let place = if is_phi { new.incoming()[index].1.terminator() } else { new };
@@ -236,7 +230,7 @@ impl<'w> Importer<'w> {
 
     fn retarget(&self, function: Function) {
         // -O0 marks every function so; only otherwise is `noinline` the author's wish.
-        if function.has("optnone") {
+        if function.has("optnone") || self.world.is_stress_test {
             function.remove("optnone");
             function.remove("noinline");
         }
@@ -285,21 +279,8 @@ fn globals(function: Function) -> Result<Vec<Value>, Reason> {
     Ok(found)
 }
 
-/// `llvm.fmuladd` may fuse or not. The native code does exactly when it was built for FMA, so the
-/// copy must not decide again, whether on the host CPU or by folding constants.
-fn settle_contraction(call: Value, has_fma: bool) {
-    let (builder, terms) = (Builder::before(call), call.arguments());
-    call.replace_uses(if has_fma {
-        builder.call(call.block().function().module().intrinsic("llvm.fma", &[call.ty()]), &terms)
-    } else {
-        let product = builder.binary(Opcode::LLVMFMul, terms[0], terms[1]);
-        builder.binary(Opcode::LLVMFAdd, product, terms[2])
-    });
-    call.erase();
-}
-
-/// Models often reach one buffer through several integer types, which works as long as the
-/// accesses are compiled apart. So only the distinction between pointers and numbers is kept.
+/// Only Tweto's helpers keep what they say of types, and only whether a field is a pointer or a
+/// number. Each unit has its own copy of the finer types, so those could not be compared.
 fn coarsen_aliasing(instruction: Value) {
     instruction.remove_metadata("tbaa.struct");
     let Some(tag) = instruction.metadata("tbaa") else { return };

@@ -68,6 +68,11 @@ pub(crate) fn describe(
         let words = words.into_iter().map(|(span, value)| namer.fact(span, value));
         layout.watches.push(Watch { function, processes, words: words.collect::<Result<_>>()? });
     }
+    for (object, span) in log.claims {
+        if namer.indices.contains_key(&object) {
+            layout.claims.push((namer.place(world.pointer(span.start))?, span.size()));
+        }
+    }
     Ok(Layout { objects: namer.objects, ..layout })
 }
 

@@ -1,6 +1,7 @@
 //! Specialises a simulation's processes. It sees the simulation only through a snapshot and reads
 //! of memory, and knows nothing of SystemC's layout.
 
+mod aliasing;
 mod budget;
 mod emit;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod obstacles;
 mod outcomes;
 mod passes;
 mod phases;
+mod pipeline;
 mod portable;
 mod reason;
 mod server;

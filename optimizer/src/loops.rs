@@ -43,6 +43,6 @@ impl Loop {
     }
 
     pub fn size(&self) -> usize {
-        self.blocks.iter().flat_map(|block| block.instructions()).count()
+        self.blocks.iter().map(|block| block.size()).sum()
     }
 }

@@ -69,7 +69,8 @@ pub(crate) fn methods(
     code: Option<&[Function]>,
 ) -> Vec<(Phase, Function)> {
     let mut loops = vec![(Phase::Methods, scheduler.run_methods)];
-    if let Some(code) = code.filter(|_| entries.len() >= budget::PLANNED_METHODS) {
+    let enough = if specialiser.shop.world.is_stress_test { 1 } else { budget::PLANNED_METHODS };
+    if let Some(code) = code.filter(|_| entries.len() >= enough) {
         fanout::run(&mut specialiser.shop, &scheduler.fanout, code);
         loops.push((Phase::Agenda, scheduler.fanout.run_agenda));
     }
@@ -91,11 +92,12 @@ fn method_loop(
         }
     }
     counts.retain(|&(entry, count)| {
-        count > 1
-            && count * budget::INLINED_METHOD_SHARE >= entries.len()
+        let is_common = count > 1 && count * budget::INLINED_METHOD_SHARE >= entries.len();
+        (is_common || specialiser.shop.world.is_stress_test)
             && entry.size() <= budget::INLINED_METHOD
     });
     counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts.truncate(budget::INLINED_METHOD_SHARE);
     (!entries.is_empty()).then_some(())?;
     let context = Context { address, arguments: vec![] };
     let function = specialiser.share_of(true, context).ok()?.function;

@@ -57,7 +57,9 @@ pub(crate) struct Specialiser<'w> {
     work: usize,
     /// The `work` at which the callee in hand must stop, so that it leaves some for its siblings.
     allowance: usize,
-    started: Instant,
+    pub started: Instant,
+    /// Whether some function was left native for lack of time.
+    pub is_cut_short: bool,
 }
 
 impl<'w> Specialiser<'w> {
@@ -79,6 +81,7 @@ impl<'w> Specialiser<'w> {
             work: 0,
             allowance: budget::WORK,
             started,
+            is_cut_short: false,
         };
         let helpers = design.helpers.iter().filter(|helper| helper.role.is_deferred());
         let bodies = helpers.map(|helper| {
@@ -108,8 +111,9 @@ impl<'w> Specialiser<'w> {
         }
         let template = self.templates.get(&mut self.shop, context.address)?;
         let nesting = self.active.iter().filter(|outer| outer.address == context.address).count();
+        self.is_cut_short |= self.started.elapsed() > budget::TIME;
         if self.work > self.allowance
-            || self.started.elapsed() > budget::TIME
+            || self.is_cut_short
             || self.active.len() >= budget::CALL_DEPTH
             || nesting >= budget::NESTING
             || self.active.contains(&context)
@@ -191,7 +195,9 @@ impl<'w> Specialiser<'w> {
     /// A callee is deepened with its caller, unless that could resolve one of its own calls.
     fn may_deepen(&self, function: Function) -> bool {
         let is_open = |call: &Value| call.is_indirect_call() && !sites::is_settled(*call);
-        self.active.len() == 1 || templates::warm_calls(function).iter().any(is_open)
+        self.active.len() == 1
+            || self.shop.world.is_stress_test
+            || templates::warm_calls(function).iter().any(is_open)
     }
 
     fn fold(&mut self, clone: &mut Specialised, facts: &Facts) {
@@ -210,8 +216,12 @@ impl<'w> Specialiser<'w> {
     fn specialise_calls(&mut self, clone: &mut Specialised, facts: &Facts) -> bool {
         let flow = Flow::of(clone.function);
         let mut guesses = Evaluator::new(self.shop.world, &flow, facts, Mode::Guess);
-        let calls = templates::warm_calls(clone.function).into_iter();
-        let calls = calls.filter(|&call| !sites::is_settled(call));
+        let is_stress_test = self.shop.world.is_stress_test;
+        let calls = match is_stress_test {
+            true => flow.instructions().into_iter().filter(|i| i.is_call()).collect(),
+            false => templates::warm_calls(clone.function),
+        };
+        let calls = calls.into_iter().filter(|&call| !sites::is_settled(call));
         let mut plans: Vec<_> =
             calls.filter_map(|call| Some((call, self.context(call, &mut guesses)?))).collect();
         // Calls in inner loops get first claim on the budgets.
@@ -245,10 +255,10 @@ impl<'w> Specialiser<'w> {
             }
             clone.sites.extend(&callee.sites);
             clone.has_guards |= callee.has_guards;
-            let gains = callee.gains || always_gains;
+            let gains = callee.gains || always_gains || is_stress_test;
             let uses = callee.uses.replace(callee.uses.get() + 1);
-            let limit = inline::limit(call, gains, uses);
-            let is_repetitive = caller.is_repetitive(callee.function);
+            let limit = inline::limit(call, gains, if is_stress_test { 0 } else { uses });
+            let is_repetitive = !is_stress_test && caller.is_repetitive(callee.function);
             if !is_repetitive && caller.inline(call, callee.function, limit) {
                 changed = true;
             } else if gains || is_repetitive {
@@ -267,7 +277,8 @@ impl<'w> Specialiser<'w> {
     /// The early return of the function at `address`, if it is a logger and enough have been cloned.
     fn surplus_logger(&mut self, address: Address) -> Option<Function> {
         let template = self.templates.get(&mut self.shop, address).ok()?;
-        let is_logger = loggers::formats_first(&mut self.shop, template)
+        let is_logger = !self.shop.world.is_stress_test
+            && loggers::formats_first(&mut self.shop, template)
             && !self.templates.outlook(&mut self.shop, address, 0).uses_helper;
         let peeled = is_logger.then(|| self.templates.peeled(&mut self.shop, address))??;
         self.logger_calls += 1;
@@ -290,6 +301,7 @@ impl<'w> Specialiser<'w> {
             || sites::was_indirect(call))
             && (original.size() <= slack * budget::SPECIALISED_CALLEE)
             && (!is_small || original.has("noinline") && slack == 1);
+        let is_in_the_way = is_in_the_way || world.is_stress_test;
         let is_promising = outlook.uses_helper || outlook.calls_indirectly || is_in_the_way;
         if !templates::matches(call, original) || !is_promising && !is_small {
             return None;

@@ -246,6 +246,9 @@ impl<'e> Evaluator<'e> {
         let set = addresses.map(|address| {
             let span = self.world.scalar_at(address, ty)?;
             let word = self.world.read(span, ty)?;
+            if self.mode == Mode::Trust && !self.world.is_constant(span) {
+                return Some(self.world.doubted(word));
+            }
             if is_proven && self.mode != Mode::Trust {
                 self.world.rely_if_constant(span, word);
             }
@@ -322,8 +325,7 @@ impl<'e> Evaluator<'e> {
 
     fn compare(&self, predicate: Predicate, a: Word, b: Word, width: u32) -> Option<Word> {
         use Predicate::*;
-        let is_inside = |w: Word| self.world.extent(w).is_some_and(|e| e.contains(w.address()));
-        let is_settled = |w: Word| is_inside(w) || w == Word::number(0);
+        let is_settled = |w: Word| self.world.claim(w, 1) || w == Word::number(0);
         let is_equality = matches!(predicate, LLVMIntEQ | LLVMIntNE);
         if a.object != b.object && !(is_equality && is_settled(a) && is_settled(b)) {
             return None;

@@ -1,9 +1,9 @@
 //! The simulation's memory, and how generated code names it.
 //!
 //! Every address in the IR is a slot, which is an external global, plus an offset. One slot stands
-//! for one image, heap block or region, so each byte has one name and LLVM may take two slots to be
-//! distinct. That holds for the program's own variables and functions too: the address is the
-//! identity, and nothing is linked by name.
+//! for one image, heap block or region. That holds for the program's own variables and functions
+//! too: the address is the identity, and nothing is linked by name. `aliasing.rs` says when LLVM
+//! may take two slots to be distinct.
 
 use crate::llvm::{Module, Opcode, Type, Value};
 use std::cell::RefCell;
@@ -14,6 +14,8 @@ use tweto_protocol::snapshot::{Image, Memory, Snapshot};
 use tweto_protocol::{Address, Span};
 
 pub(crate) const SLOT_PREFIX: &str = "object.";
+/// Ends the name of a doubtful slot.
+pub(crate) const DOUBTFUL: &str = ".doubtful";
 
 /// Below this, an integer that is not the address of code is taken to be a number.
 const LOWEST_ADDRESS_IN_AN_INTEGER: u64 = 1 << 40;
@@ -26,11 +28,17 @@ pub(crate) struct ObjectId(usize);
 pub(crate) struct Word {
     pub bits: u64,
     pub object: Option<ObjectId>,
+    /// The object is only where the value happens to point: see `aliasing.rs`.
+    pub is_doubtful: bool,
 }
 
 impl Word {
     pub fn number(bits: u64) -> Word {
-        Word { bits, object: None }
+        Word { bits, object: None, is_doubtful: false }
+    }
+
+    pub fn trusted(self) -> Word {
+        Word { is_doubtful: false, ..self }
     }
 
     pub fn address(self) -> Address {
@@ -47,8 +55,9 @@ struct Objects {
     spans: Vec<Span>,
     by_start: BTreeMap<Address, ObjectId>,
     unmapped_pages: HashSet<u64>,
-    slots: HashMap<ObjectId, Value>,
-    by_slot: HashMap<Value, ObjectId>,
+    /// By the word for the start of the object.
+    slots: HashMap<Word, Value>,
+    by_slot: HashMap<Value, Word>,
 }
 
 /// What has been read, from which `layout` tells a later run what to check.
@@ -57,12 +66,16 @@ pub(crate) struct Log {
     pub constants: Vec<(Span, Word)>,
     pub tables: BTreeSet<Span>,
     pub pointers: HashMap<Address, Word>,
+    /// For each object, a span around the doubtful addresses that were taken to lie in it.
+    pub claims: BTreeMap<ObjectId, Span>,
 }
 
 pub(crate) struct World<'s> {
     pub snapshot: &'s Snapshot,
     pub memory: &'s dyn Memory,
     pub module: Module,
+    /// Passes do all that is sound, whatever the profit.
+    pub is_stress_test: bool,
     read_only: Spans,
     /// The bridge's constants, and those that the optimiser's knowledge of the library adds.
     constants: RefCell<Spans>,
@@ -84,6 +97,7 @@ impl<'s> World<'s> {
             snapshot,
             memory,
             module,
+            is_stress_test: false,
             read_only: snapshot.images.iter().flat_map(|i| i.read_only.iter().copied()).collect(),
             constants: RefCell::new(snapshot.design.constants.iter().copied().collect()),
             retracted,
@@ -129,7 +143,26 @@ impl<'s> World<'s> {
     }
 
     pub fn pointer(&self, address: Address) -> Word {
-        Word { bits: address.0, object: self.locate(address) }
+        Word { bits: address.0, object: self.locate(address), is_doubtful: false }
+    }
+
+    /// `word`, as a value that the program might have computed in any way. Code is never accessed
+    /// as memory, so its addresses need no doubt.
+    pub fn doubted(&self, word: Word) -> Word {
+        Word { is_doubtful: word.object.is_some() && !self.is_code(word.address()), ..word }
+    }
+
+    /// Whether the `size` bytes at `word` lie in its object. For a doubtful word that is so only by
+    /// chance, and a later run must check that no other object has taken their place.
+    pub fn claim(&self, word: Word, size: u64) -> bool {
+        let span = Span::new(word.address(), size);
+        let is_inside = self.extent(word).is_some_and(|extent| extent.covers(span));
+        if let Some(object) = word.object.filter(|_| is_inside && word.is_doubtful) {
+            let claims = &mut self.log.borrow_mut().claims;
+            let old = *claims.get(&object).unwrap_or(&span);
+            claims.insert(object, old.hull(span));
+        }
+        is_inside
     }
 
     fn locate(&self, address: Address) -> Option<ObjectId> {
@@ -156,7 +189,7 @@ impl<'s> World<'s> {
     pub fn scalar_at(&self, address: Word, ty: Type) -> Option<Span> {
         let bits = ty.scalar_bits().filter(|bits| bits.is_multiple_of(8))?;
         let span = Span::new(address.address(), u64::from(bits / 8));
-        self.extent(address)?.covers(span).then_some(span)
+        self.claim(address, span.size()).then_some(span)
     }
 
     /// What a load of type `ty` from `span` gives now.
@@ -169,7 +202,10 @@ impl<'s> World<'s> {
         if word.object.is_some() {
             self.log.borrow_mut().pointers.insert(span.start, word);
         }
-        Some(word)
+        // A constant such as `table - 0x1000` or the end of a section may land in another object.
+        let own_image = self.image(span.start).filter(|_| self.is_read_only(span.start));
+        let has_strayed = own_image.is_some_and(|image| !image.span.contains(word.address()));
+        Some(if has_strayed { self.doubted(word) } else { word })
     }
 
     /// Records that the code is right only where `span` is constant and holds `word`.
@@ -193,14 +229,17 @@ impl<'s> World<'s> {
     pub fn constant(&self, word: Word, ty: Type) -> Value {
         let Some(id) = word.object else { return ty.constant(word.bits) };
         let objects = &mut *self.objects.borrow_mut();
-        let slot = *objects.slots.entry(id).or_insert_with(|| {
+        let start = Word { bits: objects.spans[id.0].start.0, ..word };
+        let slot = *objects.slots.entry(start).or_insert_with(|| {
             let name = format!("{SLOT_PREFIX}{}", objects.by_slot.len());
-            let slot = self.module.add_external(&name, OBJECT_ALIGNMENT as u32);
-            objects.by_slot.insert(slot, id);
+            let slot = match word.is_doubtful {
+                true => self.module.add_doubtful_slot(&format!("{name}{DOUBTFUL}")),
+                false => self.module.add_external(&name, OBJECT_ALIGNMENT as u32),
+            };
+            objects.by_slot.insert(slot, start);
             slot
         });
-        let pointer =
-            slot.constant_offset(word.bits.wrapping_sub(objects.spans[id.0].start.0) as i64);
+        let pointer = slot.constant_offset(word.bits.wrapping_sub(start.bits) as i64);
         if ty.is_pointer() { pointer } else { pointer.constant_address_bits() }
     }
 
@@ -213,11 +252,7 @@ impl<'s> World<'s> {
             return None;
         }
         match constant.opcode() {
-            None => {
-                let objects = self.objects.borrow();
-                let id = *objects.by_slot.get(&constant)?;
-                Some(Word { bits: objects.spans[id.0].start.0, object: Some(id) })
-            }
+            None => self.objects.borrow().by_slot.get(&constant).copied(),
             Some(Opcode::LLVMPtrToInt | Opcode::LLVMIntToPtr) => self.word(constant.operand(0)),
             Some(Opcode::LLVMGetElementPtr) => {
                 let (offset, indices) = constant.split_address(self.module)?;
@@ -230,6 +265,6 @@ impl<'s> World<'s> {
     /// The name and the address of each slot.
     pub fn slots(&self) -> Vec<(String, Address)> {
         let objects = self.objects.borrow();
-        objects.slots.iter().map(|(id, slot)| (slot.name(), objects.spans[id.0].start)).collect()
+        objects.slots.iter().map(|(start, slot)| (slot.name(), start.address())).collect()
     }
 }

@@ -10,19 +10,22 @@ pub(crate) struct Bound<'b> {
     memory: &'b dyn Memory,
     /// The address of each object, if it was found and is distinct from the others.
     objects: Vec<Option<Address>>,
+    /// The extents of those objects in this run.
+    extents: Vec<Span>,
 }
 
 impl<'b> Bound<'b> {
     pub fn new(layout: &'b Layout, snapshot: &Snapshot, memory: &'b dyn Memory) -> Self {
         let (roots, mut extents) = (snapshot.roots(), HashSet::new());
-        let mut bound = Bound { layout, memory, objects: Vec::new() };
+        let mut bound = Bound { layout, memory, objects: Vec::new(), extents: Vec::new() };
         for &Binding(origin, offset) in &layout.objects {
             let pointer = match origin {
                 Origin::Root(index) => roots.get(index).copied(),
                 Origin::PointerAt(place) => bound.address(place).and_then(|at| memory.pointer(at)),
             };
-            let is_distinct = |&at: &Address| memory.object(at).is_some_and(|e| extents.insert(e));
-            let start = pointer.filter(is_distinct).map(|pointer| pointer.offset(-offset));
+            let extent = pointer.and_then(|at| memory.object(at)).filter(|&e| extents.insert(e));
+            bound.extents.extend(extent);
+            let start = extent.and(pointer).map(|pointer| pointer.offset(-offset));
             bound.objects.push(start.filter(|start| start.0.is_multiple_of(OBJECT_ALIGNMENT)));
         }
         bound
@@ -66,6 +69,18 @@ impl<'b> Bound<'b> {
             && layout.constants.iter().all(|fact| self.holds(fact))
             && layout.listed.iter().all(is_listed)
             && layout.tables.iter().all(is_table)
+            && self.claims_are_apart()
+    }
+
+    /// Whether no two objects meet once each has been extended over what the code claims for it.
+    fn claims_are_apart(&self) -> bool {
+        let mut territories = self.extents.clone();
+        for &(place, size) in &self.layout.claims {
+            let Some(start) = self.address(place) else { return false };
+            territories[place.0] = territories[place.0].hull(Span::new(start, size));
+        }
+        territories.sort();
+        territories.windows(2).all(|pair| pair[0].end <= pair[1].start)
     }
 
     /// The watched words that were found and have another value.

@@ -55,6 +55,12 @@ impl Span {
         self.start <= other.start && other.end <= self.end
     }
 
+    /// The shortest span that covers both.
+    #[must_use]
+    pub fn hull(self, other: Span) -> Span {
+        Span { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
     pub fn overlaps(self, other: Span) -> bool {
         self.start < other.end && other.start < self.end
     }

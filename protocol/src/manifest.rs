@@ -106,6 +106,9 @@ pub struct Layout {
     pub listed: Vec<usize>,
     /// The start and the size of each table whose extent was relied on.
     pub tables: Vec<(Place, u64)>,
+    /// The start and the size of memory that the code takes to be part of an object, though the
+    /// object may be smaller in this run. No other object may lie there.
+    pub claims: Vec<(Place, u64)>,
     pub watches: Vec<Watch>,
 }
 

@@ -16,7 +16,7 @@ impl Spans {
         }
         while let Some(old) = self.last_starting_by(span.end).filter(|old| old.end >= span.start) {
             self.ends.remove(&old.start);
-            span = Span { start: span.start.min(old.start), end: span.end.max(old.end) };
+            span = span.hull(old);
         }
         self.ends.insert(span.start, span.end);
     }

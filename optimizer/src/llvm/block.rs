@@ -17,6 +17,10 @@ impl Block {
         chain(unsafe { LLVMGetFirstInstruction(self.0) }, LLVMGetNextInstruction).map(Value)
     }
 
+    pub fn size(self) -> usize {
+        self.instructions().filter(|instruction| !instruction.is_inert()).count()
+    }
+
     /// The first instruction before which code may go.
     pub fn start(self) -> Value {
         let is_fixed = |i: &Value| i.is(Opcode::LLVMPHI) || i.is(Opcode::LLVMLandingPad);

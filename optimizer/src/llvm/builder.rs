@@ -30,10 +30,12 @@ impl Builder {
 
     /// Moves `instruction` here.
     pub fn adopt(&self, instruction: Value) {
-        unsafe {
-            LLVMInstructionRemoveFromParent(instruction.0);
-            LLVMInsertIntoBuilder(self.0, instruction.0);
-        }
+        unsafe { LLVMInstructionRemoveFromParent(instruction.0) };
+        self.insert(instruction);
+    }
+
+    pub(super) fn insert(&self, instruction: Value) {
+        unsafe { LLVMInsertIntoBuilder(self.0, instruction.0) }
     }
 
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {

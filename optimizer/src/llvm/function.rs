@@ -86,7 +86,7 @@ impl Function {
     }
 
     pub fn size(self) -> usize {
-        self.blocks().flat_map(Block::instructions).count()
+        self.blocks().map(Block::size).sum()
     }
 
     pub fn personality(self) -> Option<Value> {
@@ -107,6 +107,16 @@ impl Function {
 
     pub fn copy_signature_from(self, source: Function) {
         unsafe { shim::tweto_copy_signature(self.0, source.0) }
+    }
+
+    /// Makes this copy mean what the machine code of `original` does: see `shim/semantics.cpp`.
+    pub fn keep_native_semantics(self, original: Function, is_helper: bool) {
+        unsafe { shim::tweto_keep_native_semantics(self.0, original.0, is_helper) }
+    }
+
+    /// Drops what the declaration of a native function promises beyond the truth.
+    pub fn distrust(self) {
+        unsafe { shim::tweto_distrust_declaration(self.0) }
     }
 
     pub fn remove_unreachable_blocks(self) {

@@ -22,7 +22,7 @@ pub(crate) use builder::Builder;
 pub(crate) use disassembler::disassemble;
 pub(crate) use function::Function;
 pub(crate) use llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
-pub(crate) use module::{Machine, Module};
+pub(crate) use module::{Machine, Module, Ranges};
 #[cfg(test)]
 pub(crate) use text::Datum;
 pub(crate) use types::Type;

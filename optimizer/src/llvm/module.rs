@@ -45,17 +45,27 @@ impl Module {
         Function(unsafe { LLVMAddFunction(self.0, c_string(name).as_ptr(), ty.0) })
     }
 
-    /// Declares memory of unknown size that lies elsewhere.
     pub fn variable(self, name: &str) -> Option<Value> {
         let found = unsafe { LLVMGetNamedGlobal(self.0, c_string(name).as_ptr()) };
         (!found.is_null()).then_some(Value(found))
     }
 
+    /// Declares memory of unknown size that lies elsewhere.
     pub fn add_external(self, name: &str, alignment: u32) -> Value {
         let ty = Type::int(8).array(0).0;
         let global = unsafe { LLVMAddGlobal(self.0, ty, c_string(name).as_ptr()) };
         unsafe { LLVMSetAlignment(global, alignment) };
         Value(global)
+    }
+
+    /// Declares an address that LLVM does not take for an object of its own.
+    pub fn add_doubtful_slot(self, name: &str) -> Value {
+        Value(unsafe { shim::tweto_add_doubtful_slot(self.0, c_string(name).as_ptr()) })
+    }
+
+    /// Turns those into external variables. No pass may run after this.
+    pub fn resolve_doubtful_slots(self) {
+        unsafe { shim::tweto_resolve_doubtful_slots(self.0) }
     }
 
     /// Memory of the module's own, which starts as zeros.
@@ -71,16 +81,8 @@ impl Module {
     }
 
     pub fn has_symbol(self, name: &str) -> bool {
-        self.function(name).is_some()
-            || !unsafe { LLVMGetNamedGlobal(self.0, c_string(name).as_ptr()) }.is_null()
-    }
-
-    pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
-        let (list, count) = (overloads.as_ptr().cast_mut().cast(), overloads.len());
-        unsafe {
-            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
-            Function(LLVMGetIntrinsicDeclaration(self.0, id, list, count))
-        }
+        let alias = unsafe { LLVMGetNamedGlobalAlias(self.0, name.as_ptr().cast(), name.len()) };
+        self.function(name).is_some() || self.variable(name).is_some() || !alias.is_null()
     }
 
     pub fn size_of(self, ty: Type) -> u64 {
@@ -124,12 +126,13 @@ pub(crate) struct Machine {
     machine: LLVMTargetMachineRef,
     runner: *mut c_void,
     pub cpu: String,
-    /// Each as `+name` or `-name`.
+    /// Each as `+name` or `-name`. The later word wins.
     pub features: String,
 }
 
 impl Machine {
-    pub fn host() -> Result<Machine> {
+    /// `absent` removes features, as in `-avx512f,-sha`.
+    pub fn host(absent: &str) -> Result<Machine> {
         static INITIALISE: std::sync::Once = std::sync::Once::new();
         INITIALISE.call_once(|| unsafe {
             LLVMInitializeX86TargetInfo();
@@ -157,7 +160,8 @@ impl Machine {
                 bail!("LLVM cannot compile for x86-64: {}", message(error));
             }
             let cpu = message(LLVMGetHostCPUName());
-            let features = message(LLVMGetHostCPUFeatures());
+            let features = [&message(LLVMGetHostCPUFeatures()), absent].join(",");
+            let features = features.trim_end_matches(',').to_owned();
             let machine = LLVMCreateTargetMachine(
                 target,
                 TRIPLE.as_ptr(),
@@ -188,6 +192,13 @@ impl Machine {
         assert!(parsed, "LLVM does not know the pipeline {pipeline}");
     }
 
+    /// Lends `work` LLVM's analysis of the values that integers can have. It may add instructions
+    /// and change addresses, but must leave blocks and integers alone.
+    pub fn with_ranges(&self, work: impl FnOnce(&Ranges)) {
+        work(&Ranges(self.runner));
+        unsafe { shim::tweto_forget_analyses(self.runner) }
+    }
+
     pub fn run_on_module(&self, module: Module, pipeline: &str) -> Result<()> {
         unsafe {
             let options = LLVMCreatePassBuilderOptions();
@@ -216,6 +227,18 @@ impl Machine {
             }
         }
         Ok(take_buffer(buffer))
+    }
+}
+
+pub(crate) struct Ranges(*mut c_void);
+
+impl Ranges {
+    /// The least and the greatest signed value that `integer` can have when `place` runs.
+    pub fn of(&self, integer: Value, place: Value) -> Option<[i64; 2]> {
+        integer.ty().int_bits().filter(|&bits| bits <= 64)?;
+        let mut ends = [0; 2];
+        unsafe { shim::tweto_signed_range(self.0, integer.0, place.0, &mut ends) };
+        Some(ends)
     }
 }
 

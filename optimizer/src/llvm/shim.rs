@@ -23,6 +23,7 @@ unsafe extern "C" {
     pub fn tweto_unsigned_max(module: LLVMModuleRef, value: LLVMValueRef) -> u64;
     pub fn tweto_is_unlikely(branch: LLVMValueRef, successor: c_uint) -> bool;
     pub fn tweto_may_write(instruction: LLVMValueRef) -> bool;
+    pub fn tweto_is_inert(value: LLVMValueRef) -> bool;
     pub fn tweto_is_static_alloca(value: LLVMValueRef) -> bool;
     pub fn tweto_demangle(name: *const c_char) -> *mut c_char;
 
@@ -59,6 +60,12 @@ unsafe extern "C" {
         copies: *mut LLVMBasicBlockRef,
     );
 
+    pub fn tweto_keep_native_semantics(copy: LLVMValueRef, original: LLVMValueRef, is_helper: bool);
+    pub fn tweto_distrust_declaration(function: LLVMValueRef);
+
+    pub fn tweto_add_doubtful_slot(module: LLVMModuleRef, name: *const c_char) -> LLVMValueRef;
+    pub fn tweto_resolve_doubtful_slots(module: LLVMModuleRef);
+
     pub fn tweto_start_lines(module: LLVMModuleRef);
     pub fn tweto_locate(instruction: LLVMValueRef);
     pub fn tweto_complete_lines(
@@ -70,6 +77,13 @@ unsafe extern "C" {
     pub fn tweto_verify(module: LLVMModuleRef, has_dropped_lines: *mut bool) -> *mut c_char;
 
     pub fn tweto_new_runner(machine: LLVMTargetMachineRef) -> *mut c_void;
+    pub fn tweto_signed_range(
+        runner: *mut c_void,
+        integer: LLVMValueRef,
+        place: LLVMValueRef,
+        ends: *mut [i64; 2],
+    );
+    pub fn tweto_forget_analyses(runner: *mut c_void);
     pub fn tweto_run_passes(
         runner: *mut c_void,
         function: LLVMValueRef,

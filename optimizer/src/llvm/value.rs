@@ -142,6 +142,13 @@ impl Value {
         unsafe { LLVMInstructionEraseFromParent(self.0) }
     }
 
+    /// Puts a copy of this instruction before it.
+    pub fn duplicate(self) -> Value {
+        let copy = Value(unsafe { LLVMInstructionClone(self.0) });
+        super::Builder::before(self).insert(copy);
+        copy
+    }
+
     /// Starts a new block at this instruction.
     pub fn split_before(self) -> Block {
         Block(unsafe { shim::tweto_split_before(self.0) })
@@ -257,7 +264,12 @@ impl Value {
     // Calls
 
     pub fn is_call(self) -> bool {
-        self.is(Opcode::LLVMCall) || self.is(Opcode::LLVMInvoke)
+        self.is(Opcode::LLVMCall) && !self.is_inert() || self.is(Opcode::LLVMInvoke)
+    }
+
+    /// Whether this is empty assembly that only informs LLVM, such as a pin: see `shim/pins.h`.
+    pub fn is_inert(self) -> bool {
+        unsafe { shim::tweto_is_inert(self.0) }
     }
 
     pub fn callee(self) -> Value {

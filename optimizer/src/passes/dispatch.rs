@@ -51,8 +51,8 @@ pub(crate) fn run(shop: &mut Workshop, function: Function, facts: &Facts) -> usi
     let mut plans = Vec::new();
     for call in calls {
         let earlier = planner.refused.len();
-        let plan =
-            if warm.contains(&call.block()) { planner.plan(call) } else { Err(Reason::Cold) };
+        let is_wanted = warm.contains(&call.block()) || planner.shop.world.is_stress_test;
+        let plan = if is_wanted { planner.plan(call) } else { Err(Reason::Cold) };
         let refused = &planner.refused[earlier..];
         match plan {
             Ok(plan) => plans.push((call, plan)),

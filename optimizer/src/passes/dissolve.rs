@@ -9,8 +9,12 @@
 //! has changed. The address is always the object's own. A payload in the shadow is deferred: its
 //! extensions sit in a second local, and the real array is allocated at the escape.
 //!
-//! Left out on purpose: an object whose address is stored before a lifetime starts, since LLVM may
-//! have hoisted that store or dropped a later one, and an object that escapes on every warm path.
+//! An address can outlive a lifetime, because LLVM hoists what only computes one out of loops, and
+//! drops a store or a call that repeats an earlier one. So whatever a call returns after it was given
+//! the address counts as derived from it, and an object is left alone if its address escapes outside
+//! its lifetime, or is stored before a lifetime starts.
+//!
+//! Also left out: an object that escapes on every warm path.
 
 use super::{Workshop, inline};
 use crate::budget;
@@ -61,7 +65,8 @@ pub(crate) fn run(shop: &mut Workshop, function: Function, deferred: &Deferred) 
                 let warm = flow.warm_blocks();
                 (flow, warm)
             });
-            if is_worthwhile(&uses, flow, warm) {
+            if is_worthwhile(&uses, flow, warm, shop.world.is_stress_test) && is_sound(&uses, flow)
+            {
                 transform(shop, object, size, &uses);
                 shop.run(function, "sroa");
                 slice_leftovers(function);
@@ -109,6 +114,9 @@ fn classify(shop: &Workshop, object: Value, size: u64, deferred: &Deferred) -> U
                             _ => drop(uses.escapes.insert(user)),
                         }
                     }
+                    if user.is_call() && uses.escapes.contains(&user) && may_derive(user) {
+                        pending.push((user, None));
+                    }
                 }
                 // What only computes a value escapes nothing by itself.
                 _ if !user.may_write() && user.ty() != Type::void() => pending.push((user, None)),
@@ -121,6 +129,13 @@ fn classify(shop: &Workshop, object: Value, size: u64, deferred: &Deferred) -> U
     uses.payload_calls.retain(|(access, _)| !uses.escapes.contains(&access.user));
     uses.accesses.retain(|access| !uses.escapes.contains(&access.user));
     uses
+}
+
+/// Whether the result of `call` may be an address that it computed from an argument, and that LLVM
+/// could use again in a later lifetime without repeating the call.
+fn may_derive(call: Value) -> bool {
+    call.ty() != Type::void()
+        && (!call.may_write() || call.ty().scalar_bits().is_none_or(|b| b == 64))
 }
 
 fn deferred_helper(shop: &Workshop, call: Value, deferred: &Deferred) -> Option<(Role, Function)> {
@@ -168,13 +183,42 @@ fn is_start(marker: Value) -> bool {
     marker.calls_intrinsic("llvm.lifetime.start")
 }
 
-fn is_worthwhile(uses: &Uses, flow: &Flow, warm: &HashSet<Block>) -> bool {
-    if uses.payload_calls.is_empty() && (uses.escapes.is_empty() || uses.accesses.is_empty()) {
-        return false;
-    }
+/// Whether every lifetime starts with no copy of the address out of sight.
+fn is_sound(uses: &Uses, flow: &Flow) -> bool {
     let starts = || uses.lifetimes.iter().filter(|&&marker| is_start(marker));
     let mut stores = uses.escapes.iter().filter(|escape| escape.is(Opcode::LLVMStore));
     if stores.any(|&store| starts().any(|&start| flow.is_available(store, start))) {
+        return false;
+    }
+    let ends = uses.lifetimes.iter().filter(|&&marker| !is_start(marker));
+    let before_the_first = starts().next().map(|_| flow.order[0].start());
+    let dead = ends.filter_map(|end| end.next()).chain(before_the_first).collect();
+    let is_stop =
+        |i: Value| uses.escapes.contains(&i) || uses.lifetimes.contains(&i) && is_start(i);
+    first_stops(dead, is_stop, |_| true).iter().all(|stop| !uses.escapes.contains(stop))
+}
+
+/// The first instruction that `is_stop` on each path from `pending` through `open` blocks.
+fn first_stops(
+    mut pending: Vec<Value>,
+    is_stop: impl Fn(Value) -> bool,
+    open: impl Fn(Block) -> bool,
+) -> Vec<Value> {
+    let (mut seen, mut stops) = (HashSet::new(), Vec::new());
+    while let Some(first) = pending.pop() {
+        match std::iter::successors(Some(first), |i| i.next()).find(|&i| is_stop(i)) {
+            Some(stop) => stops.push(stop),
+            None => {
+                let onward = first.block().successors().into_iter();
+                pending.extend(onward.filter(|&b| open(b) && seen.insert(b)).map(Block::start));
+            }
+        }
+    }
+    stops
+}
+
+fn is_worthwhile(uses: &Uses, flow: &Flow, warm: &HashSet<Block>, is_stress_test: bool) -> bool {
+    if uses.payload_calls.is_empty() && (uses.escapes.is_empty() || uses.accesses.is_empty()) {
         return false;
     }
     let advance = |state, instruction: Value| match instruction {
@@ -191,27 +235,23 @@ fn is_worthwhile(uses: &Uses, flow: &Flow, warm: &HashSet<Block>) -> bool {
         return false;
     }
 
+    if is_stress_test {
+        return true;
+    }
+
     // Looks for a warm way through a whole lifetime, or round a loop in it, that has no escape.
-    let mut pending: Vec<_> = starts().filter_map(|start| start.next()).collect();
+    let starts = uses.lifetimes.iter().filter(|&&marker| is_start(marker));
+    let mut pending: Vec<_> = starts.filter_map(|start| start.next()).collect();
     if pending.is_empty() {
         pending.push(flow.order[0].start());
     }
     pending.retain(|first| warm.contains(&first.block()));
-    let mut seen = HashSet::new();
-    while let Some(first) = pending.pop() {
-        let is_end = |i: &Value| uses.lifetimes.contains(i) || i.is(Opcode::LLVMRet);
-        let mut rest = std::iter::successors(Some(first), |i| i.next());
-        match rest.find(|i| is_end(i) || uses.escapes.contains(i)) {
-            Some(stop) if is_end(&stop) => return true,
-            Some(_) => {}
-            None => {
-                let onward = first.block().successors().into_iter();
-                let onward = onward.filter(|next| warm.contains(next) && seen.insert(*next));
-                pending.extend(onward.map(Block::start));
-            }
-        }
-    }
-    !seen.is_empty() && uses.escapes.iter().all(|escape| !warm.contains(&escape.block()))
+    let is_end = |i: Value| uses.lifetimes.contains(&i) || i.is(Opcode::LLVMRet);
+    let is_stop = |i: Value| is_end(i) || uses.escapes.contains(&i);
+    let is_warm = |block: Block| warm.contains(&block);
+    !pending.is_empty()
+        && (first_stops(pending, is_stop, is_warm).into_iter().any(is_end)
+            || uses.escapes.iter().all(|escape| !is_warm(escape.block())))
 }
 
 /// SROA leaves a long run of bytes in memory if it is only ever cleared and copied, as a payload's

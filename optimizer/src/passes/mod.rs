@@ -29,12 +29,13 @@ use tweto_protocol::{Address, Spans};
 pub(crate) const LIKELY: u32 = 2000;
 
 /// Cheap enough to run after every change.
-const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+const SIMPLIFY: &str = "sroa,early-cse<memssa>,tweto-exact,instcombine<no-verify-fixpoint>,\
+                        simplifycfg";
 /// Unrolls short loops and forwards stores, which exposes more constants. Moving a load out of a
 /// loop waits for O3, because watching folds only the loads that are inside.
 const DEEPEN: &str = "reassociate,loop(indvars,loop-deletion,loop-unroll-full),sroa,\
-                      gvn<no-pre;no-load-pre>,sccp,instcombine<no-verify-fixpoint>,sink,\
-                      simplifycfg";
+                      gvn<no-pre;no-load-pre>,sccp,tweto-exact,\
+                      instcombine<no-verify-fixpoint>,sink,simplifycfg";
 
 /// What every pass works with.
 pub(crate) struct Workshop<'w> {

@@ -23,12 +23,15 @@ pub(crate) fn run(shop: &Workshop, function: Function) {
         return;
     }
     function.isolate_invokes();
+    let least = if shop.world.is_stress_test { 1 } else { budget::WORK_LOOP };
     let mut tried = HashSet::new();
     loop {
         let flow = Flow::of(function);
         let loops = Loop::all(&flow);
         let mut untried = loops.iter().rev().filter(|whole| tried.insert(whole.header));
-        let Some(nest) = untried.find_map(|whole| Nest::plan(&flow, &loops, whole)) else { break };
+        let Some(nest) = untried.find_map(|whole| Nest::plan(&flow, &loops, whole, least)) else {
+            break;
+        };
         tried.insert(nest.build(function));
     }
     shop.run(function, "sroa");
@@ -52,7 +55,8 @@ fn is_gate(instruction: Value) -> bool {
 }
 
 impl<'l> Nest<'l> {
-    fn plan(flow: &Flow, loops: &[Loop], whole: &'l Loop) -> Option<Self> {
+    /// The inner loop must have at `least` so many instructions.
+    fn plan(flow: &Flow, loops: &[Loop], whole: &'l Loop, least: usize) -> Option<Self> {
         let header = whole.header;
         let has = |test: fn(Value) -> bool| whole.blocks.iter().any(|b| b.instructions().any(test));
         // A loop with a gate runs its watched copy instead, whenever it can.
@@ -66,7 +70,7 @@ impl<'l> Nest<'l> {
         let is_cut = |deeper: &Loop| {
             tail.contains(&deeper.header) && deeper.blocks.iter().any(|b| !inner.contains(b))
         };
-        let pays = size(&inner) >= budget::WORK_LOOP && size(&tail) <= budget::NESTED_TAIL;
+        let pays = size(&inner) >= least && size(&tail) <= budget::NESTED_TAIL;
         (pays && !loops.iter().any(is_cut)).then_some(())?;
         let tail = whole.blocks.iter().copied().filter(|block| tail.contains(block)).collect();
         Some(Nest { whole, inner, tail })

@@ -19,19 +19,19 @@ mod stores;
 mod unroll;
 
 use super::{SIMPLIFY, Workshop, fold};
-use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Function, Opcode, Value};
 use crate::loops::Loop;
 use crate::values::{Evaluator, Facts, Mode};
 use crate::world::{Word, World};
+use crate::{aliasing, budget};
 use effects::Markers;
 use region::Plan;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use tweto_protocol::{Span, Spans};
 
 /// Most rounds need only this, which is several times cheaper than `SIMPLIFY`.
-const TIDY: &str = "sroa,instsimplify,simplifycfg";
+const TIDY: &str = "sroa,instsimplify,tweto-exact,simplifycfg";
 
 /// Metadata on a load that is not worth watching.
 pub(crate) const CHANGING: &str = "tweto.changing";
@@ -63,7 +63,7 @@ pub(crate) fn run(shop: &mut Workshop, functions: &[(Function, Facts)]) -> Vec<(
     }
     let mut watches = Vec::new();
     for &(function, _) in functions {
-        let plan = Plan::for_loops(function, &watcher.quiet);
+        let plan = Plan::for_loops(function, &watcher.quiet, watcher.shop.world.is_stress_test);
         if let Some(plan) = plan.filter(|p| watcher.is_rewarding(function, p) && watcher.affords(p))
         {
             plan.build(function, &watcher.markers, Some(watches.len()));
@@ -148,6 +148,7 @@ impl Watcher<'_, '_> {
             }
             is_simplified = !changed;
         }
+        aliasing::trust_accesses(self.shop, function, Some(self.markers.would_touch));
         for call in function.calls() {
             let Some(general) = region::awaited(call) else { continue };
             let (variant, needed) = self.variant(general);
@@ -186,10 +187,11 @@ fn candidates(
     load.metadata(CHANGING).is_none().then_some(())?;
     let addresses = proofs.get(load.operand(0));
     let is_few = addresses.exact && addresses.words.len() <= budget::WATCHED_CHOICES;
-    (is_few && steers(load, counts)).then_some(())?;
+    (is_few && (world.is_stress_test || steers(load, counts))).then_some(())?;
     let word = |&address: &Word| {
         let span = world.scalar_at(address, load.ty()).filter(|&span| !written.overlaps(span))?;
-        Some((span, world.read(span, load.ty())?))
+        let word = world.read(span, load.ty())?;
+        Some((span, if world.is_constant(span) { word } else { world.doubted(word) }))
     };
     addresses.words.iter().map(word).collect()
 }
@@ -204,6 +206,7 @@ fn steers(value: Value, counts: &HashSet<Value>) -> bool {
                 Some(LLVMICmp) => !counts.contains(&user),
                 Some(LLVMGetElementPtr | LLVMIntToPtr | LLVMSwitch | LLVMBr) => true,
                 Some(LLVMUDiv | LLVMURem) => true,
+                Some(LLVMCall) if user.is_inert() => within(distance, user, counts),
                 Some(LLVMCall) => user.is_memory_intrinsic(),
                 Some(LLVMStore | LLVMInvoke | LLVMMul | LLVMXor) | None => false,
                 Some(_) => distance > 1 && within(distance - 1, user, counts),

@@ -101,10 +101,13 @@ impl Plan {
             .then(|| survey.plan(&reached))
     }
 
-    pub fn for_loops(function: Function, quiet: &HashSet<Function>) -> Option<Plan> {
+    /// Watches the loops that do quiet work, or else `all` of them.
+    pub fn for_loops(function: Function, quiet: &HashSet<Function>, all: bool) -> Option<Plan> {
         let survey = Survey::of(function, quiet);
         let mut loops = Loop::all(&survey.flow);
-        loops.retain(|candidate| survey.does_quiet_work(candidate));
+        loops.retain(|candidate| {
+            survey.does_quiet_work(candidate) || all && survey.warm.contains(&candidate.header)
+        });
         let (mut reached, mut gates) = (HashSet::new(), Vec::new());
         for inner in &loops {
             let is_interrupted = survey.is_interrupted(inner);

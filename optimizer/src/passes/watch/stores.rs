@@ -1,18 +1,19 @@
 //! Stores: which words they make not worth watching, and the test before each one in watched code.
 //!
 //! A test is dropped only for a store to a local, to a known address, or within an object that has
-//! no watched word. Otherwise a cheap test clears the common case, and the plugin decides the rest.
+//! no watched word, and only if the address is trusted: see `aliasing.rs`. Otherwise a cheap test
+//! clears the common case, and the plugin decides the rest.
 
 use super::effects::Markers;
-use crate::budget;
 use crate::flow::Flow;
 use crate::llvm::{Builder, Function, Opcode, Predicate, Type, Value};
 use crate::passes::{LIKELY, Workshop, fold};
 use crate::values::{Evaluator, Facts, Mode};
 use crate::world::{Word, World};
+use crate::{aliasing, budget};
 use std::collections::HashSet;
 use tweto_protocol::manifest::{FILTER_SIZE, FILTER_SYMBOL, OVERLAPS_SYMBOL};
-use tweto_protocol::{Span, Spans};
+use tweto_protocol::{Address, Span, Spans};
 
 /// Further from an object's start than any of it can lie.
 const FAR: i64 = 1 << 46;
@@ -71,7 +72,8 @@ pub(super) fn lower_tests(shop: &Workshop, markers: &Markers, watched: &Spans) {
     let filter = world.module.add_external(FILTER_SYMBOL, 1);
     for marker in markers.would_touch.value().users() {
         let (address, size) = (marker.operand(0), marker.operand(1));
-        let verdict = match world.word(address).zip(size.as_integer()) {
+        let known = world.word(address).filter(|word| !word.is_doubtful && word.object.is_some());
+        let verdict = match known.zip(size.as_integer()) {
             Some((at, size)) => Some(watched.overlaps(Span::new(at.address(), size))),
             None => cannot_touch(world, address, size, watched).then_some(false),
         };
@@ -80,9 +82,14 @@ pub(super) fn lower_tests(shop: &Workshop, markers: &Markers, watched: &Spans) {
             None => {
                 let builder = Builder::before(marker);
                 let bits = builder.cast(Opcode::LLVMPtrToInt, address, word);
-                let is_clear = within_gap(world, &builder, address, size, watched)
+                let offset = Offset::of(world, &builder, address, size);
+                let is_clear = (offset.as_ref())
+                    .and_then(|offset| offset.is_in_gap(&builder, watched))
                     .or_else(|| passes_filter(&builder, filter, bits, size));
-                ask_plugin(marker, is_clear.unwrap_or(Type::int(1).zero()), overlaps, [bits, size])
+                let strays = offset.and_then(|offset| offset.confine(world, &builder, marker));
+                let [is_clear, strays] =
+                    [is_clear, strays].map(|test| test.unwrap_or(Type::int(1).zero()));
+                ask_plugin(marker, is_clear, strays, overlaps, [bits, size])
             }
         };
         marker.replace_uses(answer);
@@ -99,7 +106,8 @@ fn cannot_touch(world: &World, address: Value, size: Value, watched: &Spans) -> 
         }
         if let Some(word) = world.word(pointer) {
             let span = size.map(|size| Span::new(word.address(), size)).or(world.extent(word));
-            if span.is_none_or(|span| watched.overlaps(span)) {
+            let is_trusted = word.object.is_some() && !word.is_doubtful;
+            if !is_trusted || span.is_none_or(|span| watched.overlaps(span)) {
                 return false;
             }
             continue;
@@ -116,37 +124,79 @@ fn cannot_touch(world: &World, address: Value, size: Value, watched: &Spans) -> 
     true
 }
 
-/// For an offset from a known address: whether the store lies between the watched words that are
-/// nearest to that address. LLVM often proves it from the model's own bounds check.
-fn within_gap(
-    world: &World,
-    builder: &Builder,
-    address: Value,
-    size: Value,
-    watched: &Spans,
-) -> Option<Value> {
-    let (word, size) = (Type::int(64), size.as_integer()?);
-    let mut base: Word = world.word(address.base())?;
-    let (mut step, mut distance) = (address, word.zero());
-    while step.is_instruction() {
-        let (constant, indices) = step.split_address(world.module)?;
-        base = base.offset(constant);
-        for index in indices {
-            let wide = builder.widen_signed(index.value);
-            let bytes = builder.binary(Opcode::LLVMMul, wide, word.constant(index.stride as u64));
-            distance = builder.binary(Opcode::LLVMAdd, distance, bytes);
+/// A store of `size` bytes at a variable `distance` from a known address.
+struct Offset {
+    base: Word,
+    distance: Value,
+    size: u64,
+    extent: Span,
+}
+
+impl Offset {
+    fn of(world: &World, builder: &Builder, address: Value, size: Value) -> Option<Offset> {
+        let (word, size) = (Type::int(64), size.as_integer()?);
+        let mut base: Word = world.word(address.base())?;
+        let (mut step, mut distance) = (address, word.zero());
+        while step.is_instruction() {
+            let (constant, indices) = step.split_address(world.module)?;
+            base = base.offset(constant);
+            for index in indices {
+                let (wide, stride) = (builder.widen_signed(index.value), index.stride as u64);
+                let bytes = builder.binary(Opcode::LLVMMul, wide, word.constant(stride));
+                distance = builder.binary(Opcode::LLVMAdd, distance, bytes);
+            }
+            step = step.operand(0);
         }
-        step = step.operand(0);
+        let mut extent = world.extent(base)?;
+        // A doubtful address is taken for the start of an array, and claims the rest of its object.
+        if base.is_doubtful {
+            extent = Some(Span { start: base.address(), ..extent })
+                .filter(|rest| rest.start < rest.end && world.claim(base, rest.size()))?;
+        }
+        Some(Offset { base, distance, size, extent })
     }
-    let extent = world.extent(base)?;
-    let at = base.address().clamp(extent.start, extent.end);
-    let (below, above) = watched.neighbours(at);
-    let from_base = |edge: tweto_protocol::Address| edge.0.wrapping_sub(base.bits) as i64;
-    let low = below.filter(|span| span.overlaps(extent)).map_or(-FAR, |span| from_base(span.end));
-    let high = above.filter(|span| span.overlaps(extent)).map_or(FAR, |s| from_base(s.start));
-    let room = u64::try_from(high - low).ok()?.checked_sub(size)?;
-    let into_gap = builder.binary(Opcode::LLVMSub, distance, word.constant(low as u64));
-    Some(builder.compare(Predicate::LLVMIntULE, into_gap, word.constant(room)))
+
+    /// Whether the store lies between the watched words that are nearest to the base. LLVM often
+    /// proves it from the model's own bounds check.
+    fn is_in_gap(&self, builder: &Builder, watched: &Spans) -> Option<Value> {
+        let extent = self.extent;
+        let (below, above) =
+            watched.neighbours(self.base.address().clamp(extent.start, extent.end));
+        // A trusted address cannot leave its object, so only watched words need to bound it.
+        let [floor, ceiling] = match self.base.is_doubtful {
+            true => [extent.start, extent.end],
+            false => [-FAR, FAR].map(|far| self.base.offset(far).address()),
+        };
+        let start = below.filter(|span| span.overlaps(extent)).map_or(floor, |span| span.end);
+        let end = above.filter(|span| span.overlaps(extent)).map_or(ceiling, |span| span.start);
+        self.is_between(builder, start, end)
+    }
+
+    fn is_between(&self, builder: &Builder, start: Address, end: Address) -> Option<Value> {
+        let (word, low) = (Type::int(64), start.0.wrapping_sub(self.base.bits));
+        let length = u64::try_from(end.0.wrapping_sub(start.0) as i64).ok()?;
+        let room = length.checked_sub(self.size)?;
+        let from_start = builder.binary(Opcode::LLVMSub, self.distance, word.constant(low));
+        Some(builder.compare(Predicate::LLVMIntULE, from_start, word.constant(room)))
+    }
+
+    /// Gives the doubtful store that `marker` guards a trusted address. Returns the test for a store
+    /// that would leave the extent, on which the marker must then leave watched code.
+    fn confine(&self, world: &World, builder: &Builder, marker: Value) -> Option<Value> {
+        let (head, address) = (marker.block(), marker.operand(0));
+        (self.base.is_doubtful && head.terminator().condition() == Some(marker)).then_some(())?;
+        let [exit, onward] = head.successors()[..] else { return None };
+        (exit != onward && onward.predecessors() == [head]).then_some(())?;
+        let writes_there =
+            |i: &Value| fold::written(*i, world.module) == Some((address, Some(self.size)));
+        let store = onward.instructions().find(writes_there)?;
+        let is_inside = self.is_between(builder, self.extent.start, self.extent.end)?;
+        store.set_operand(
+            usize::from(store.is(Opcode::LLVMStore)),
+            aliasing::trusted(world, address),
+        );
+        Some(builder.equal(is_inside, Type::int(1).zero()))
+    }
 }
 
 fn passes_filter(builder: &Builder, filter: Value, address: Value, size: Value) -> Option<Value> {
@@ -161,8 +211,14 @@ fn passes_filter(builder: &Builder, filter: Value, address: Value, size: Value) 
     Some(builder.equal(any, Type::int(8).zero()))
 }
 
-/// Builds `!is_clear && overlaps(arguments)` before `marker`.
-fn ask_plugin(marker: Value, is_clear: Value, overlaps: Function, arguments: [Value; 2]) -> Value {
+/// Builds `!is_clear && (overlaps(arguments) || strays)` before `marker`.
+fn ask_plugin(
+    marker: Value,
+    is_clear: Value,
+    strays: Value,
+    overlaps: Function,
+    arguments: [Value; 2],
+) -> Value {
     let (head, ask) = (marker.block(), marker.block().function().add_block());
     let rest = marker.split_before();
     head.terminator().erase();
@@ -170,6 +226,7 @@ fn ask_plugin(marker: Value, is_clear: Value, overlaps: Function, arguments: [Va
     let builder = Builder::at_end(ask);
     let answer = builder.call(overlaps, &arguments);
     let answer = builder.compare(Predicate::LLVMIntNE, answer, Type::int(8).zero());
+    let answer = builder.binary(Opcode::LLVMOr, answer, strays);
     builder.jump(rest);
     let phi = Builder::before(marker).phi(Type::int(1));
     phi.add_incoming(Type::int(1).zero(), head);

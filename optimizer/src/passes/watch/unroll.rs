@@ -153,7 +153,7 @@ impl<'e> Explorer<'e> {
         let Some(span) = span.filter(|&span| !self.written.overlaps(span)) else { return false };
         self.folds |= !load.operand(0).is_constant()
             && !self.world.is_read_only(span.start)
-            && super::steers(load, &HashSet::new());
+            && (self.world.is_stress_test || super::steers(load, &HashSet::new()));
         true
     }
 }
