@@ -15,9 +15,10 @@
 //   Float to integer, out of range  The instructions that the native code has
 //   undef and poison operands       Zero
 //   Uninitialised locals            Zero if small, and otherwise whatever the stack holds
-//   Promises about values           Dropped: range, nonnull, noundef, align, llvm.assume and the
-//   like Promises about memory           Dropped: types (TBAA), restrict, invariance, alignment
-//   above 8 Null pointers                   An access happens, and faults Endless loops They spin
+//   Promises about values           Dropped: range, nonnull, noundef, align, llvm.assume
+//   Promises about memory           Dropped: TBAA, restrict, invariance, alignment above 8
+//   Null pointers                   An access happens, and faults
+//   Endless loops                   They spin
 //   Overlapping memcpy              memmove, as glibc's is, unless the length was constant
 //   Library functions               Called. They may read any memory, and malloc may set errno
 //   Thread-locals                   Found again after a call, which may change the host's thread

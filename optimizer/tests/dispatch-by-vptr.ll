@@ -29,23 +29,23 @@ define void @test(i64 %index) {
 
 ; ---- expected
 ; define internal void @result(i64 %0) {
-;   %object = getelementptr inbounds ptr, ptr @vtables, i64 %0
+;   %object = getelementptr ptr, ptr @vtables, i64 %0
 ;   %vtable = load ptr, ptr %object, align 8
 ;   %write = load ptr, ptr %vtable, align 8
 ;   %2 = icmp eq ptr %write, @ram.write
-;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof
+;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof [2000, 4000]
 ; if.true.direct_targ:
 ;   call void @ram.write(ptr %object)
 ;   br label %if.end.icp
 ; if.false.orig_indirect:
 ;   %3 = icmp eq ptr %vtable, @dma.vtable
-;   br i1 %3, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof
+;   br i1 %3, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof [2000, 2000]
 ; if.true.direct_targ1:
 ;   call void @dma.write(ptr %object)
 ;   br label %if.end.icp3
 ; if.false.orig_indirect2:
 ;   %4 = icmp eq ptr %write, @uart.write
-;   br i1 %4, label %if.true.direct_targ4, label %if.false.orig_indirect5, !prof
+;   br i1 %4, label %if.true.direct_targ4, label %if.false.orig_indirect5, !prof [2000, 1]
 ; if.true.direct_targ4:
 ;   call void @uart.write(ptr %object)
 ;   br label %if.end.icp6

@@ -25,10 +25,10 @@ define void @test(i64 %port) {
 
 ; ---- expected
 ; define internal void @result(i64 %0) {
-;   %entry = getelementptr inbounds ptr, ptr @table, i64 %0
+;   %entry = getelementptr ptr, ptr @table, i64 %0
 ;   %target = load ptr, ptr %entry, align 8
 ;   %2 = icmp eq ptr %target, @ram
-;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof
+;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof [2000, 2000]
 ; if.true.direct_targ:
 ;   call void @ram.write(ptr nonnull @ram)
 ;   br label %if.end.icp

@@ -25,14 +25,14 @@ define void @test(i64 %port) {
 
 ; ---- expected
 ; define internal void @result(i64 %0) {
-;   %entry = getelementptr inbounds ptr, ptr @table, i64 %0
+;   %entry = getelementptr ptr, ptr @table, i64 %0
 ;   %target = load ptr, ptr %entry, align 8
 ;   %vtable = load ptr, ptr %target, align 8
 ;   %write = load ptr, ptr %vtable, align 8
 ;   %2 = icmp eq ptr %target, @ram
 ;   %3 = icmp eq ptr %vtable, @ram.vtable
 ;   %4 = and i1 %2, %3
-;   br i1 %4, label %if.true.direct_targ, label %if.false.orig_indirect, !prof
+;   br i1 %4, label %if.true.direct_targ, label %if.false.orig_indirect, !prof [2000, 2000]
 ; if.true.direct_targ:
 ;   call void @ram.write(ptr @ram)
 ;   br label %if.end.icp
@@ -40,7 +40,7 @@ define void @test(i64 %port) {
 ;   %5 = icmp eq ptr %target, @uart
 ;   %6 = icmp eq ptr %vtable, @uart.vtable
 ;   %7 = and i1 %5, %6
-;   br i1 %7, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof
+;   br i1 %7, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof [2000, 1]
 ; if.true.direct_targ1:
 ;   call void @uart.write(ptr @uart)
 ;   br label %if.end.icp3

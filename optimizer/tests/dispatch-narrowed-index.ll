@@ -29,10 +29,10 @@ define void @test(i64 %port) {
 ; define internal void @result(i64 %0) {
 ;   %high = shl i64 %0, 32
 ;   %bytes = ashr exact i64 %high, 29
-;   %entry = getelementptr inbounds i8, ptr @table, i64 %bytes
+;   %entry = getelementptr i8, ptr @table, i64 %bytes
 ;   %target = load ptr, ptr %entry, align 8
 ;   %2 = icmp eq ptr %target, @ram
-;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof
+;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof [2000, 2000]
 ; if.true.direct_targ:
 ;   call void @ram.write(ptr nonnull @ram)
 ;   br label %if.end.icp

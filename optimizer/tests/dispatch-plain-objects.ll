@@ -25,18 +25,18 @@ define void @test(i64 %port) {
 
 ; ---- expected
 ; define internal void @result(i64 %0) {
-;   %entry = getelementptr inbounds ptr, ptr @table, i64 %0
+;   %entry = getelementptr ptr, ptr @table, i64 %0
 ;   %target = load ptr, ptr %entry, align 8
 ;   %vtable = load ptr, ptr %target, align 8
 ;   %write = load ptr, ptr %vtable, align 8
 ;   %2 = icmp eq ptr %write, @ram.write
-;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof
+;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof [2000, 2000]
 ; if.true.direct_targ:
 ;   call void @ram.write(ptr %target)
 ;   br label %if.end.icp
 ; if.false.orig_indirect:
 ;   %3 = icmp eq ptr %write, @uart.write
-;   br i1 %3, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof
+;   br i1 %3, label %if.true.direct_targ1, label %if.false.orig_indirect2, !prof [2000, 1]
 ; if.true.direct_targ1:
 ;   call void @uart.write(ptr %target)
 ;   br label %if.end.icp3

@@ -21,6 +21,7 @@ define i64 @test(i64 %data) {
 ;   %word = alloca i64, align 8
 ;   store ptr %word, ptr @member, align 8
 ;   call void @llvm.lifetime.start.p0(i64 8, ptr %word)
+;   call void @llvm.memset.p0.i64(ptr align 8 %word, i8 0, i64 8, i1 false)
 ;   store i64 %0, ptr %word, align 4
 ;   call void @transport()
 ;   %result = load i64, ptr %word, align 4

@@ -22,7 +22,7 @@ done:
 ; define internal void @result(ptr %0) {
 ;   %callback = load ptr, ptr %0, align 8
 ;   %absent = icmp eq ptr %callback, null
-;   br i1 %absent, label %convert, label %done, !prof
+;   br i1 %absent, label %convert, label %done, !prof [1, 2000]
 ; convert:
 ;   call void @convert()
 ;   br label %done

@@ -2,6 +2,8 @@
 ; an intrinsic, a fence, or a function of its own that needs no telling.
 ; passes: fanout
 
+@calm = global i64 0
+
 declare void @tell()
 declare void @careful()
 declare void @native()
@@ -19,11 +21,11 @@ define i64 @test(ptr %callback) {
 
 ; ---- expected
 ; define internal i64 @result(ptr %0) {
-;   call void @native.1()
+;   call void @tell()
 ;   call void @native()
-;   call void @native.1()
+;   call void @tell()
 ;   call void %0()
-;   call void @native.1()
+;   call void @tell()
 ;   %value = call i64 @reader()
 ;   %bits = call i64 @llvm.ctpop.i64(i64 %value)
 ;   call void asm sideeffect "", "~{memory}"()

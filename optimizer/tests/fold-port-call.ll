@@ -21,6 +21,6 @@ define void @test() {
 ; define internal void @result() {
 ;   %setting = load i64, ptr @setting, align 4
 ;   %again = load volatile ptr, ptr @port, align 8
-;   call void @native(ptr nonnull @channel, i64 %setting, ptr %again)
+;   call void @write(ptr nonnull @channel, i64 %setting, ptr %again)
 ;   ret void
 ; }

@@ -20,6 +20,6 @@ define void @test(ptr %this) {
 ; ---- expected
 ; define internal void @result(ptr %0) {
 ;   %channel = load ptr, ptr %0, align 8
-;   call void @native(ptr %channel)
+;   call void @read(ptr %channel)
 ;   ret void
 ; }

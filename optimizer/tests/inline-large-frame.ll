@@ -24,6 +24,7 @@ define void @test() {
 ; define internal void @result() {
 ;   %local.i = alloca [16 x i8], align 1
 ;   call void @llvm.lifetime.start.p0(i64 16, ptr nonnull %local.i)
+;   call void @llvm.memset.p0.i64(ptr noundef nonnull align 1 dereferenceable(16) %local.i, i8 0, i64 16, i1 false)
 ;   call void @use(ptr nonnull %local.i)
 ;   call void @llvm.lifetime.end.p0(i64 16, ptr nonnull %local.i)
 ;   call void @large(), !tweto.settled

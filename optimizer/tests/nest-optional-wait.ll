@@ -70,18 +70,18 @@ done:
 ;   %w20 = mul i64 %w19, 41
 ;   store i64 %w20, ptr @state, align 4
 ;   %due = icmp eq i64 %w20, 0
-;   br i1 %due, label %wait, label %latch, !prof
+;   br i1 %due, label %wait, label %latch, !prof [1, 200]
 ; wait:
 ;   %asked = load atomic i64, ptr @request monotonic, align 8
 ;   br label %latch3
 ; latch:
 ;   %more = icmp ult i64 1, %w20
-;   br i1 %more, label %loop, label %done, !prof
+;   br i1 %more, label %loop, label %done, !prof [200, 1]
 ; done:
 ;   ret void
 ; latch3:
 ;   %more6 = icmp ult i64 %asked, %w20
-;   br i1 %more6, label %0, label %done, !prof
+;   br i1 %more6, label %0, label %done, !prof [200, 1]
 ; 0:
 ;   br label %loop
 ; }

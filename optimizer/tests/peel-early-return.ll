@@ -20,11 +20,11 @@ done:
 ; define internal signext i16 @result(ptr byval([3 x i64]) %0, i64 %1) {
 ;   %level = load i64, ptr @level, align 4
 ;   %is_quiet = icmp sgt i64 %level, %1
-;   br i1 %is_quiet, label %common.ret, label %3, !prof
+;   br i1 %is_quiet, label %common.ret, label %3, !prof [50, 1]
 ; common.ret:
 ;   %common.ret.op = phi i16 [ %4, %3 ], [ -1, %2 ]
 ;   ret i16 %common.ret.op
 ; 3:
-;   %4 = call signext i16 @test(ptr nonnull byval([3 x i64]) %0, i64 %1), !tweto.settled
+;   %4 = call signext i16 @test(ptr byval([3 x i64]) %0, i64 %1), !tweto.settled
 ;   br label %common.ret
 ; }

@@ -34,14 +34,14 @@ done:
 ; ---- expected
 ; define internal void @result(i1 %0, i1 %1) {
 ; entry:
-;   br i1 %0, label %work, label %before, !prof
+;   br i1 %0, label %work, label %before, !prof [9, 1]
 ; before:
 ;   br label %retry
 ; retry:
 ;   call void asm sideeffect "", "~{memory},~{r15}"()
 ;   %first = load i64, ptr @ready, align 4
 ;   %is_empty = icmp eq i64 %first, 0
-;   br i1 %is_empty, label %retry, label %work, !prof
+;   br i1 %is_empty, label %retry, label %work, !prof [1, 9]
 ; work:
 ;   br i1 %1, label %switch, label %latch
 ; switch:

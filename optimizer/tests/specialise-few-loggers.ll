@@ -102,7 +102,7 @@ define void @test() {
 ; log.tweto.exit4:
 ;   %level.i5 = load i64, ptr @level, align 4
 ;   %is_quiet.i6 = icmp sgt i64 %level.i5, 3
-;   br i1 %is_quiet.i6, label %log.copy.peeled.exit, label %1, !prof
+;   br i1 %is_quiet.i6, label %log.copy.peeled.exit, label %1, !prof [50, 1]
 ; 1:
 ;   call void @log(i64 3), !tweto.settled
 ;   br label %log.copy.peeled.exit

@@ -88,10 +88,10 @@ done:
 ;   %8 = getelementptr i8, ptr @tweto.filter, i64 %7
 ;   %9 = load i8, ptr %8, align 1
 ;   %10 = icmp eq i8 %9, 0
-;   br i1 %10, label %11, label %22, !prof
+;   br i1 %10, label %11, label %22, !prof [2000, 1]
 ; 11:
-;   %12 = phi i1 [ false, %write57 ], [ %24, %22 ]
-;   br i1 %12, label %14, label %latch60, !prof
+;   %12 = phi i1 [ false, %write57 ], [ %25, %22 ]
+;   br i1 %12, label %14, label %latch60, !prof [1, 2000]
 ; latch60:
 ;   store i64 %i.reg2mem.0, ptr %0, align 4
 ;   %next62 = add i64 %i.reg2mem.0, 1
@@ -120,6 +120,7 @@ done:
 ; 22:
 ;   %23 = call i8 @tweto.overlaps(i64 %4, i64 8)
 ;   %24 = icmp ne i8 %23, 0
+;   %25 = or i1 %24, false
 ;   br label %11
 ; }
 ; watches @limit+0

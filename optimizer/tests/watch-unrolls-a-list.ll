@@ -93,12 +93,12 @@ done:
 ;   store i64 %6, ptr getelementptr inbounds (i8, ptr @gate, i64 8), align 8
 ;   %key31 = xor i64 %i.reg2mem.1, %0
 ;   %found4086 = icmp ult i64 %key31, 16
-;   br i1 %found4086, label %hit41, label %search3391, !prof
+;   br i1 %found4086, label %hit41, label %search3391, !prof [1, 2]
 ; hit41:
 ;   %limit37.reg2mem.0 = phi i64 [ 16, %loop12 ], [ 32, %search3391 ], [ 48, %search33101 ]
 ;   %old42 = load i64, ptr @total, align 4
 ;   %new44 = add i64 %old42, %limit37.reg2mem.0
-;   br i1 false, label %9, label %7, !prof
+;   br i1 false, label %9, label %7, !prof [1, 2000]
 ; 7:
 ;   store i64 %new44, ptr @total, align 4
 ;   br label %latch50

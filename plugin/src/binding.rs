@@ -89,3 +89,36 @@ impl<'b> Bound<'b> {
         words.filter(|fact| self.span(fact).is_some() && !self.holds(fact)).copied().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two neighbouring objects, which meet at this address.
+    struct Neighbours(u64);
+
+    impl Memory for Neighbours {
+        fn read(&self, _: Address, _: &mut [u8]) -> bool {
+            false
+        }
+
+        fn object(&self, address: Address) -> Option<Span> {
+            let [start, end] = if address.0 < self.0 { [0x1000, self.0] } else { [self.0, 0x3000] };
+            Some(Span { start: Address(start), end: Address(end) })
+        }
+    }
+
+    #[test]
+    fn code_is_refused_if_another_object_has_taken_a_claimed_range() {
+        let mut snapshot = Snapshot::default();
+        snapshot.design.constants = [0x1000, 0x2000].map(|at| Span::new(Address(at), 8)).into();
+        let layout = Layout {
+            objects: [0, 1].map(|root| Binding(Origin::Root(root), 0)).into(),
+            claims: vec![(Place(0, 0), 0x800)],
+            ..Layout::default()
+        };
+        let fits = |border| Bound::new(&layout, &snapshot, &Neighbours(border)).is_valid(&snapshot);
+        assert!(fits(0x1800));
+        assert!(!fits(0x17f0));
+    }
+}

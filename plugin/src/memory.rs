@@ -29,6 +29,8 @@ pub(crate) struct OwnMemory {
     /// Readable private mappings, in order, with neighbours joined. Shared mappings are left out:
     /// they may be devices, and other programs can change them at any time.
     readable: Vec<Span>,
+    /// All mappings, with neighbours joined: one object can span several protections.
+    regions: Vec<Span>,
     /// The images that `dlclose` cannot take away.
     permanent: Vec<Span>,
     /// The images and glibc's mapped blocks, in order.
@@ -44,13 +46,8 @@ impl OwnMemory {
         let maps = std::fs::read("/proc/self/maps").context("cannot read /proc/self/maps")?;
         let maps = String::from_utf8_lossy(&maps);
         let file = File::open("/proc/self/mem").context("cannot open /proc/self/mem")?;
-        let mut readable: Vec<Span> = Vec::new();
-        for span in maps.lines().filter_map(private_mapping) {
-            match readable.last_mut() {
-                Some(last) if last.end == span.start => last.end = span.end,
-                _ => readable.push(span),
-            }
-        }
+        let readable = joined(maps.lines().filter_map(private_mapping));
+        let regions = joined(maps.lines().filter_map(any_mapping));
         let spans: Vec<_> = images.iter().map(|image| image.span).collect();
         let permanent = spans.iter().copied().take(images::permanent(images)).collect();
         let unnamed = maps.lines().filter(|line| line.split_whitespace().count() == 5);
@@ -61,7 +58,17 @@ impl OwnMemory {
         let (heap_mapping, stack) = (named(" [heap]"), named(" [stack]"));
         let heap = heap_mapping.and_then(|mapping| Heap::index(mapping.start, &file));
         let pages = vec![None; KEPT_PAGES].into();
-        Ok(OwnMemory { file, readable, permanent, wholes, heap, heap_mapping, stack, pages })
+        Ok(OwnMemory {
+            file,
+            readable,
+            regions,
+            permanent,
+            wholes,
+            heap,
+            heap_mapping,
+            stack,
+            pages,
+        })
     }
 
     pub fn permanence(&self, address: Address) -> Permanence {
@@ -75,8 +82,7 @@ impl OwnMemory {
     }
 
     fn mapping(&self, address: Address) -> Option<Span> {
-        let index = self.readable.partition_point(|span| span.end <= address);
-        self.readable.get(index).copied().filter(|span| span.contains(address))
+        containing(&self.readable, address)
     }
 }
 
@@ -110,7 +116,7 @@ impl Memory for OwnMemory {
         if let Some(block) = self.heap.as_ref().and_then(|heap| heap.block(address)) {
             return Some(block);
         }
-        let mapping = self.mapping(address)?;
+        let mapping = self.mapping(address).and(containing(&self.regions, address))?;
         let below = next.checked_sub(1).map(|index| self.wholes[index]);
         Some(Span {
             start: below.map_or(mapping.start, |whole| whole.end.max(mapping.start)),
@@ -119,12 +125,31 @@ impl Memory for OwnMemory {
     }
 }
 
+fn joined(mappings: impl Iterator<Item = Span>) -> Vec<Span> {
+    let mut joined: Vec<Span> = Vec::new();
+    for span in mappings {
+        match joined.last_mut() {
+            Some(last) if last.end == span.start => last.end = span.end,
+            _ => joined.push(span),
+        }
+    }
+    joined
+}
+
+fn containing(ordered: &[Span], address: Address) -> Option<Span> {
+    let index = ordered.partition_point(|span| span.end <= address);
+    ordered.get(index).copied().filter(|span| span.contains(address))
+}
+
+fn any_mapping(line: &str) -> Option<Span> {
+    let (start, end) = line.split_whitespace().next()?.split_once('-')?;
+    let address = |text| u64::from_str_radix(text, 16).ok().map(Address);
+    Some(Span { start: address(start)?, end: address(end)? })
+}
+
 fn private_mapping(line: &str) -> Option<Span> {
     let mut fields = line.split_whitespace();
-    let (start, end) = fields.next()?.split_once('-')?;
-    let access = fields.next()?;
+    let access = fields.nth(1)?;
     let is_device = fields.nth(3).is_some_and(|path| path.starts_with("/dev/"));
-    let address = |text| u64::from_str_radix(text, 16).ok().map(Address);
-    (access.starts_with('r') && access.ends_with('p') && !is_device)
-        .then_some(Span { start: address(start)?, end: address(end)? })
+    any_mapping(line).filter(|_| access.starts_with('r') && access.ends_with('p') && !is_device)
 }

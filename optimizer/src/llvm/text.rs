@@ -6,9 +6,10 @@ use llvm_sys::ir_reader::LLVMParseIRInContext;
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
-/// One word of a variable's initialiser.
+/// One scalar of a variable's initialiser.
 pub(crate) enum Datum {
-    Number(u64),
+    /// With its size in bytes.
+    Number(u64, usize),
     Address(Value, i64),
 }
 
@@ -33,7 +34,7 @@ impl Value {
         name.unwrap_or_default().into_owned()
     }
 
-    /// The initialiser of a variable that is made of 64-bit integers and pointers.
+    /// The initialiser of a variable that is made of integers and pointers, with no padding.
     pub fn data(self, module: Module) -> Vec<Datum> {
         let mut data = Vec::new();
         if let Some(initialiser) = Value::optional(unsafe { LLVMGetInitializer(self.0) }) {
@@ -44,7 +45,7 @@ impl Value {
 
     fn flatten(self, module: Module, data: &mut Vec<Datum>) {
         if let Some(number) = self.as_integer() {
-            data.push(Datum::Number(number));
+            data.push(Datum::Number(number, module.stored_size(self.ty()) as usize));
         } else if self.is_global() {
             data.push(Datum::Address(self, 0));
         } else if self.opcode().is_some() {

@@ -45,7 +45,7 @@ fn check_suite(options: &Options) -> Result<bool> {
         None => Release::V3_0_1.source()?.join("tests"),
     };
     let tests = options.select(suite::discover(&root)?);
-    ensure!(!tests.is_empty(), "no test in {} is selected: try --all", root.display());
+    ensure!(!tests.is_empty(), "no test in {} is selected", root.display());
     eprintln!("{} tests on the kernel {}", tests.len(), options.kernel);
     let toolchain = Toolchain::prepare(options.kernel, &root, &options.store)?;
 

@@ -17,7 +17,6 @@ Runs the regression tests whose names contain any FILTER, under TWETO=eager agai
 
   --kernel NAME      system, 2.3.4-shared, 2.3.4-static, 3.0.1-shared or 3.0.1-static
                      (default: TWETO_TEST_KERNEL, or else system)
-  --all              every folder, not only the kernel, communication, tracing and TLM tests
   --shard I/N        the Ith of N parts, counting from 1
   --jobs N           tests at a time (default: one for each CPU)
   --time-limit SECS  for each run (default: 60)
@@ -27,11 +26,8 @@ Runs the regression tests whose names contain any FILTER, under TWETO=eager agai
   --verbose          prints a line for every test
 ";
 
-const DEFAULT_GROUPS: [&str; 4] = ["kernel", "communication", "tracing", "tlm"];
-
 pub struct Options {
     pub kernel: Kernel,
-    all: bool,
     shard: Shard,
     pub jobs: NonZero<usize>,
     pub time_limit: Duration,
@@ -51,7 +47,6 @@ impl Options {
     pub fn parse(arguments: Vec<String>) -> Result<Self> {
         let mut options = Self {
             kernel: Kernel::chosen()?,
-            all: false,
             shard: Shard { skipped: 0, count: 1 },
             jobs: thread::available_parallelism()?,
             time_limit: Duration::from_secs(60),
@@ -70,7 +65,8 @@ impl Options {
             };
             match word.as_str() {
                 "--kernel" => options.kernel = value()?.parse()?,
-                "--all" => options.all = true,
+                // Scripts pass this, which asks for what happens anyway.
+                "--all" => {}
                 "--shard" => {
                     options.shard = Shard::parse(&value()?)
                         .context("--shard needs I/N with I from 1 to N, such as 1/4")?;
@@ -93,7 +89,7 @@ impl Options {
             self.filters.is_empty() || self.filters.iter().any(|part| test.name.contains(part))
         };
         (tests.into_iter())
-            .filter(|test| (self.all || DEFAULT_GROUPS.contains(&test.group())) && is_named(test))
+            .filter(is_named)
             .skip(self.shard.skipped)
             .step_by(self.shard.count)
             .collect()

@@ -11,7 +11,13 @@ define double @test(double %a, double %b) {
 ; ---- expected
 ; define internal double @result(double %0, double %1) {
 ;   %sine = call double @sin(double 1.000000e+00)
-;   %3 = fmul double %0, %1
-;   %4 = fadd double %3, %sine
-;   ret double %4
+;   %3 = call double asm sideeffect "", "=x,0"(double %0)
+;   %4 = call double asm sideeffect "", "=x,0"(double %1)
+;   %5 = fmul double %3, %4
+;   %6 = call double asm sideeffect "", "=x,0"(double %5)
+;   %7 = call double asm sideeffect "", "=x,0"(double %6)
+;   %8 = call double asm sideeffect "", "=x,0"(double %sine)
+;   %9 = fadd double %7, %8
+;   %10 = call double asm sideeffect "", "=x,0"(double %9)
+;   ret double %10
 ; }
