@@ -33,6 +33,26 @@ struct Runner {
     }
 };
 
+namespace {
+
+// A model often checks a narrow number, and indexes with what it had computed from that before.
+ConstantRange range_at(LazyValueInfo& conditions, Value* value, Instruction* place, int depth) {
+    ConstantRange range = conditions.getConstantRange(value, place, false);
+    auto* step = dyn_cast<Instruction>(value);
+    if (!step || depth == 0) return range;
+    auto operand = [&](unsigned index) {
+        return range_at(conditions, step->getOperand(index), place, depth - 1);
+    };
+    if (isa<ZExtInst, SExtInst, TruncInst>(step))
+        return range.intersectWith(
+            operand(0).castOp(cast<CastInst>(step)->getOpcode(), range.getBitWidth()));
+    if (auto* binary = dyn_cast<BinaryOperator>(step))
+        return range.intersectWith(operand(0).binaryOp(binary->getOpcode(), operand(1)));
+    return range;
+}
+
+} // namespace
+
 extern "C" {
 
 Runner* tweto_new_runner(LLVMTargetMachineRef handle) {
@@ -48,7 +68,7 @@ void tweto_signed_range(Runner* runner, LLVMValueRef integer, LLVMValueRef place
     Function& function = *at->getFunction();
     auto& conditions = runner->functions.getResult<LazyValueAnalysis>(function);
     auto& loops = runner->functions.getResult<ScalarEvolutionAnalysis>(function);
-    ConstantRange range = conditions.getConstantRange(unwrap(integer), at, false);
+    ConstantRange range = range_at(conditions, unwrap(integer), at, 3);
     range = range.intersectWith(loops.getSignedRange(loops.getSCEV(unwrap(integer))),
                                 ConstantRange::Signed);
     if (range.isEmptySet()) range = ConstantRange::getFull(range.getBitWidth());

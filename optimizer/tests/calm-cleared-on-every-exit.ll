@@ -1,6 +1,7 @@
 ; The word is cleared before a native call, an indirect one, the return and the end of a clean-up,
 ; but not before a call that only reads.
 ; passes: calm
+; pipeline has: store i64 0, ptr @calm
 @calm = global i64 0
 
 declare void @native()

@@ -1,7 +1,8 @@
 ; Each likely class gets its answer behind a test of the vptr: a `Memory` is the second base of a
-; `Ram`, and a `Uart` is none. The class of `@hidden` has it as a private base, so the library answers.
+; `Ram`, and a `Uart` is none. The library answers for `@hidden`, whose class has it as a private
+; base, and for `@patched`, whose vtable could be rewritten.
 ; passes: casts
-; guess: @ram @uart @hidden
+; guess: @ram @uart @hidden @patched
 ; pipeline has: @Ram.vtable
 @plain.name = global [34 x i8] c"N10__cxxabiv117__class_type_infoE\00"
 @plain.class = global [2 x ptr] [ptr null, ptr @plain.name]
@@ -28,6 +29,8 @@
 @Ram.vtable = global { i64, ptr, ptr } { i64 0, ptr @Ram, ptr null }, section "read-only"
 @Uart.vtable = global { i64, ptr, ptr } { i64 0, ptr @Uart, ptr null }, section "read-only"
 @Hidden.vtable = global { i64, ptr, ptr } { i64 0, ptr @Hidden, ptr null }, section "read-only"
+@Patched.vtable = global { i64, ptr, ptr } { i64 0, ptr @Uart, ptr null }
+@patched = global ptr getelementptr (i8, ptr @Patched.vtable, i64 16)
 @ram = global [2 x ptr] [ptr getelementptr (i8, ptr @Ram.vtable, i64 16), ptr null]
 @uart = global ptr getelementptr (i8, ptr @Uart.vtable, i64 16)
 @hidden = global [2 x ptr] [ptr getelementptr (i8, ptr @Hidden.vtable, i64 16), ptr null]

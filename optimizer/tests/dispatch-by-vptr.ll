@@ -1,6 +1,7 @@
 ; Many objects of few classes are told apart by their vptr. Two classes share `ram.write`, and the
 ; uart's vtable could be rewritten, so only the dma's is tested in place of the target.
 ; passes: dispatch
+; pipeline has: @dma.vtable
 @ram.vtable = global [1 x ptr] [ptr @ram.write], section "read-only"
 @rom.vtable = global [1 x ptr] [ptr @ram.write], section "read-only"
 @dma.vtable = global [1 x ptr] [ptr @dma.write], section "read-only"

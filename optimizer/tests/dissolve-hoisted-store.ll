@@ -7,7 +7,9 @@ declare void @transport()
 
 define i64 @test(i64 %data) {
   %word = alloca i64
+  call void @llvm.lifetime.start.p0(i64 8, ptr %word)
   store ptr %word, ptr @member
+  call void @llvm.lifetime.end.p0(i64 8, ptr %word)
   call void @llvm.lifetime.start.p0(i64 8, ptr %word)
   store i64 %data, ptr %word
   call void @transport()
@@ -19,7 +21,10 @@ define i64 @test(i64 %data) {
 ; ---- expected
 ; define internal i64 @result(i64 %0) {
 ;   %word = alloca i64, align 8
+;   call void @llvm.lifetime.start.p0(i64 8, ptr %word)
+;   call void @llvm.memset.p0.i64(ptr align 8 %word, i8 0, i64 8, i1 false)
 ;   store ptr %word, ptr @member, align 8
+;   call void @llvm.lifetime.end.p0(i64 8, ptr %word)
 ;   call void @llvm.lifetime.start.p0(i64 8, ptr %word)
 ;   call void @llvm.memset.p0.i64(ptr align 8 %word, i8 0, i64 8, i1 false)
 ;   store i64 %0, ptr %word, align 4

@@ -1,5 +1,6 @@
 ; The object is built only where it escapes, and a later call there still sees and changes it.
 ; passes: dissolve
+; pipeline has: !tweto.pinned
 declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @llvm.lifetime.end.p0(i64, ptr)
 declare void @remember(ptr)

@@ -1,5 +1,6 @@
 ; A call through a bound port becomes direct. A model's own field and a volatile read stay loads.
 ; passes: fold simplify
+; pipeline has: @channel
 @vtable = global [1 x ptr] [ptr @write], section "constant"
 @channel = global ptr @vtable, section "constant"
 @port = global ptr @channel, section "constant"

@@ -1,5 +1,6 @@
 ; The wait, which is known by its relaxed load, goes on to a copy of the latch and an outer loop.
 ; passes: nest
+; pipeline has: !prof [1, 200]
 @request = global i64 0
 @state = global i64 0
 

@@ -1,5 +1,6 @@
 ; The range's proxy is only written, so it goes, with its ring's index. The bit's proxy is returned.
 ; passes: proxies simplify
+; pipeline lacks: @ranges
 %"class.sc_dt::sc_uint_subref" = type { ptr, i32, ptr, i32 }
 %"class.sc_dt::sc_uint_bitref" = type { ptr, i32, ptr }
 @ranges = global [3 x i64] [i64 0, i64 0, i64 511]

@@ -1,6 +1,7 @@
 ; Only the first loop gets weights. The second can go round without a switch, and the assembly of
 ; the third clobbers no register.
 ; passes: retry
+; pipeline has: !prof [9, 1]
 @ready = global i64 0
 
 define void @test(i1 %is_ready, i1 %is_due) {

@@ -1,5 +1,6 @@
 ; The step of a ring divides only if the index is outside it or the size is not positive.
 ; passes: ring
+; pipeline has: !prof [2000, 1]
 
 define i32 @test(i32 %index, i32 %size) {
   %next = add i32 %index, 1

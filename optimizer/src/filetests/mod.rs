@@ -16,7 +16,7 @@ use program::Program;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use tweto_protocol::snapshot::{Process, ProcessKind};
+use tweto_protocol::snapshot::{Helper, Process, ProcessKind, Role};
 use tweto_protocol::{Address, Spans};
 
 const EXPECTED: &str = "; ---- expected\n";
@@ -31,7 +31,12 @@ fn words<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
 }
 
 fn lay_out(text: &str) -> Program {
-    Program::lay_out(Module::parse(text).unwrap_or_else(|error| panic!("{error}")))
+    let mut program = Program::lay_out(Module::parse(text).unwrap_or_else(|e| panic!("{e}")));
+    for name in words(text, "helper") {
+        let (real, body) = (Address::NULL, program.address(name));
+        program.snapshot.design.helpers.push(Helper { real, body, role: Role::Equivalent });
+    }
+    program
 }
 
 fn with_specialiser(program: &Program, work: impl FnOnce(&mut Specialiser) -> String) -> String {

@@ -1,46 +1,44 @@
 //! Keeps `sc_time(n, unit)` in integers when `n` is one: the kernel rounds it with `int64(x + 0.5)`.
 //!
-//! Sound because doubles hold every multiple of a half below 2^52. If no step of `x` can leave that
-//! range, each is exact in any rounding mode, and integers give the same value. Wider counts and
-//! fractions are left alone.
+//! Sound because a step of `x` has lost its pins only if it is exact in any rounding mode (see
+//! `shim/pins.cpp`), and integers then give the same value. Wider counts and fractions keep their
+//! pins, and are left alone.
 
 use crate::llvm::{Builder, Function, Opcode, Predicate, Type, Value};
 
+/// No such sum is larger.
 const EXACT: f64 = (1u64 << 51) as f64;
 
 pub(crate) fn run(function: Function) {
     let is_rounding = |sum: &Value| {
         sum.is(Opcode::LLVMFAdd)
             && sum.operand(1).as_double() == Some(0.5)
-            && magnitude(sum.operand(0), function).is_some()
+            && is_whole(sum.operand(0))
     };
     function.instructions().into_iter().filter(is_rounding).for_each(rewrite);
 }
 
-/// A bound on `value`, if it is a whole number that was computed exactly.
-fn magnitude(value: Value, function: Function) -> Option<f64> {
-    let whole = || value.operand(1).as_double().filter(|it| it.fract() == 0.0).map(f64::abs);
-    let bound = match value.opcode()? {
-        Opcode::LLVMSIToFP => 2f64.powi(value.operand(0).ty().int_bits()? as i32),
-        Opcode::LLVMUIToFP => value.operand(0).unsigned_max(function.module()) as f64,
-        Opcode::LLVMFAdd => whole()? + magnitude(value.operand(0), function)?,
-        Opcode::LLVMFMul => whole()? * magnitude(value.operand(0), function)?.max(1.0),
-        _ => return None,
-    };
-    (bound < EXACT).then_some(bound)
+fn is_whole(value: Value) -> bool {
+    match value.opcode() {
+        Some(Opcode::LLVMSIToFP | Opcode::LLVMUIToFP) => {
+            value.operand(0).ty().scalar_bits().is_some()
+        }
+        Some(Opcode::LLVMFMul) => {
+            value.operand(1).as_double().is_some() && is_whole(value.operand(0))
+        }
+        _ => false,
+    }
 }
 
 fn as_integer(builder: &Builder, value: Value) -> Value {
-    let apply = |opcode| {
-        let constant = value.operand(1).as_double().expect("`magnitude` saw a constant") as i64;
-        let left = as_integer(builder, value.operand(0));
-        builder.binary(opcode, left, Type::int(64).constant(constant as u64))
-    };
     match value.opcode() {
         Some(Opcode::LLVMSIToFP) => builder.widen_signed(value.operand(0)),
         Some(Opcode::LLVMUIToFP) => builder.widen(value.operand(0)),
-        Some(Opcode::LLVMFAdd) => apply(Opcode::LLVMAdd),
-        _ => apply(Opcode::LLVMMul),
+        _ => {
+            let factor = value.operand(1).as_double().expect("`is_whole` saw a constant") as i64;
+            let count = as_integer(builder, value.operand(0));
+            builder.binary(Opcode::LLVMMul, count, Type::int(64).constant(factor as u64))
+        }
     }
 }
 
