@@ -7,12 +7,16 @@
 // hooked in the same way. Where the link hides the definition, or a shared kernel comes first in
 // the search, sc_start points the kernel's own call here.
 #pragma once
+#include "descriptors.h"
+#include "diversion.h"
 #include "instruments.h"
 #include "kernel.h"
 #include "library.h"
+#include "own_memory.h"
 #include "settings.h"
 #include "unloading.h"
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -47,19 +51,35 @@ extern "C" {
 namespace tweto {
 namespace {
 
-// The file stays open: the loader would take a later one with the same number for this library.
-void* load_plugin(const char*& fault) {
+// Under a limit on memory, the plugin must leave the model nearly all that it would have had.
+constexpr std::size_t MEMORY_TO_SPARE = 32 << 20;
+
+// Returns a file in memory that holds the plugin, or -1.
+int store_plugin(const char*& fault) {
     // Writing past this limit would end the program.
     rlimit limit{};
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
         limit.rlim_cur < rlim_t(tweto_plugin_end - tweto_plugin))
-        return fault = "it is larger than the limit on file size (ulimit -f)", nullptr;
+        return fault = "it is larger than the limit on file size (ulimit -f)", -1;
     int file = memfd_create("tweto-plugin", MFD_CLOEXEC);
-    for (const char* next = tweto_plugin; next != tweto_plugin_end;) {
-        ssize_t written = file < 0 ? -1 : write(file, next, tweto_plugin_end - next);
-        if (written < 0 && errno != EINTR) return fault = std::strerror(errno), nullptr;
+    if (file < 0) return fault = std::strerror(errno), -1;
+    for (const char* next = tweto_plugin; !fault && next != tweto_plugin_end;) {
+        ssize_t written = write(file, next, tweto_plugin_end - next);
+        if (written < 0 && errno != EINTR) fault = std::strerror(errno);
         if (written > 0) next += written;
     }
+    int copy = fault ? -1 : high_copy(file);
+    if (copy < 0 && !fault) fault = "the limit on open files is too low (ulimit -n)";
+    close(file);
+    return copy;
+}
+
+// The file stays open: the loader would take a later one with the same number for this library.
+void* load_plugin(const char*& fault) {
+    if (!has_spare_memory(MEMORY_TO_SPARE))
+        return fault = "too little memory is left (ulimit -v or -d)", nullptr;
+    int file = store_plugin(fault);
+    if (file < 0) return nullptr;
     // A debugger, or a sanitizer's symbolizer, would take /proc/self for its own.
     char process[16] = {}, path[48];
     bool is_known = readlink("/proc/self", process, sizeof process - 1) > 0;
@@ -70,20 +90,36 @@ void* load_plugin(const char*& fault) {
     return entry;
 }
 
-bool wants_plugin() { return !is_off("TWETO") || std::getenv("TWETO_REPORT"); }
+bool wants_plugin() {
+    const char* report = std::getenv("TWETO_REPORT");
+    return !is_off("TWETO") || (report && *report);
+}
 
+// Leaves the program's `stderr` stream alone, and survives a pipe that nobody reads.
 void give_up(const char* what, const char* why) {
-    std::fprintf(stderr, "tweto: %s: %s; running natively\n", what, why);
+    char line[512];
+    std::snprintf(line, sizeof line, "tweto: %s: %.400s; running natively\n", what, why);
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    const timespec at_once{};
+    if (write(STDERR_FILENO, line, std::strlen(line)) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&fatal, nullptr, &at_once);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void start_plugin() {
     if (!wants_plugin()) return;
     int saved_errno = errno;
     const char* fault = nullptr;
+    Diversion diversion;
     if (has_memory_sanitizer()) {
         if (!is_off("TWETO"))
             give_up("cannot load the plugin", "MemorySanitizer would report its writes as missing");
     } else if (void* entry = load_plugin(fault)) {
+        diversion.include(image_of(entry));
         prepare_kernel();
         if (has_instrumented_code())
             replace_nothing("a sanitizer or coverage instruments the code");
@@ -103,19 +139,20 @@ void run_hook(void (*original)(void*), void* registry) {
     if (first) start_plugin();
 }
 
-void** redirected_slot;
+void **redirected_slot, *kernels_own;
 
 // The slot is put back, since this image may be unloaded before the kernel is.
 void redirected(void* registry) {
-    void* original = SharedKernel().find(TWETO_HOOKED);
-    write_slot(redirected_slot, original);
-    run_hook(reinterpret_cast<void (*)(void*)>(original), registry);
+    write_slot(redirected_slot, kernels_own);
+    run_hook(reinterpret_cast<void (*)(void*)>(kernels_own), registry);
 }
 
 void make_sure_of_hook() {
     if (tweto_hook_taken || !wants_plugin()) return;
+    const Diversion diversion;
     SharedKernel library;
     if (!library.exists()) return;
+    kernels_own = library.find(TWETO_HOOKED);
     void** slot = library.slot_of(TWETO_HOOKED);
     if (slot && library.reaches_itself(slot, TWETO_HOOKED))
         write_slot(redirected_slot = slot, reinterpret_cast<void*>(&redirected));

@@ -96,6 +96,7 @@ public:
     // The part of the process's host that is constant while the process lives, if any.
     virtual Extent bound_call(Address) const { std::abort(); }
     virtual void set_entry(Address, Address) const { std::abort(); }
+    virtual std::size_t stack_size(Address) const { std::abort(); }
     virtual void grow_stack(Address, std::size_t) const { std::abort(); }
 
     virtual Helper helper(std::size_t) const { std::abort(); }
@@ -106,6 +107,16 @@ public:
     virtual Address unwinder() const { std::abort(); }
     virtual Address adopt_payload() const { std::abort(); }
 
+    // See `own_memory.h`, `descriptors.h` and `protection.h`.
+    virtual bool has_spare_memory(std::size_t) const { std::abort(); }
+    virtual int high_copy(int) const { std::abort(); }
+    virtual bool sees_all_protection() const { std::abort(); }
+    virtual void set_page_listener(Address) const { std::abort(); }
+
+    // One of the kernel's own string constants.
+    virtual Address some_text() const { std::abort(); }
+    // The reason must last as long as the program.
+    virtual void keep_stock_scheduler(const char*) const { std::abort(); }
     // Why the scheduler must stay the kernel's own, or null. If not null, the rest may not be
     // called.
     virtual const char* scheduler_mismatch() const { std::abort(); }

@@ -1,7 +1,10 @@
 // Access to the internals of SystemC 2.3.4 and 3.0.0 to 3.0.2.
 #pragma once
+#include "descriptors.h"
 #include "helpers.h"
 #include "kernel.h"
+#include "own_memory.h"
+#include "protection.h"
 #include "scheduler/helpers.h"
 #include "scheduler/probe.h"
 #include "scheduler/start.h"
@@ -158,6 +161,10 @@ struct KnownKernel final : Kernel {
         if (process->m_process_kind == SC_METHOD_PROC_) note_entry(process, function);
     }
 
+    std::size_t stack_size(Address address) const override {
+        return tail(process_at(address)).stack_size;
+    }
+
     void grow_stack(Address address, std::size_t bytes) const override {
         sc_process_b* process = process_at(address);
         set_stack_size(process, tail(process).stack_size + bytes);
@@ -176,7 +183,8 @@ struct KnownKernel final : Kernel {
 
     Extent changing(std::size_t index) const override {
         const Extent extents[] = {extent(&context()), extent(context().m_prim_channel_registry),
-                                  extent(context().m_runnable), extent(context().m_timed_events)};
+                                  extent(context().m_runnable), extent(context().m_timed_events),
+                                  extent(parts.unused_entries)};
         return item(extents, index);
     }
 
@@ -184,6 +192,18 @@ struct KnownKernel final : Kernel {
     Address unwinder() const override { return address_of(&_Unwind_Resume); }
     Address adopt_payload() const override { return address_of(&adopt); }
 
+    bool has_spare_memory(std::size_t size) const override { return tweto::has_spare_memory(size); }
+    int high_copy(int file) const override { return tweto::high_copy(file); }
+    bool sees_all_protection() const override { return tweto::sees_all_protection(); }
+
+    void set_page_listener(Address function) const override {
+        page_listener = reinterpret_cast<PageListener>(function);
+    }
+
+    Address some_text() const override { return address_of(sc_copyright()); }
+    void keep_stock_scheduler(const char* reason) const override {
+        stock_scheduler_reason = reason;
+    }
     const char* scheduler_mismatch() const override { return stock_scheduler_reason; }
 
     Address calm(std::size_t index) const override {

@@ -1,4 +1,5 @@
-// Finds a shared kernel's own functions and calls, wherever it stands in the loader's search.
+// Finds the calls of a loaded library, and a shared kernel's own functions wherever it stands in
+// the loader's search.
 #pragma once
 #include <cstring>
 #include <dlfcn.h>
@@ -15,41 +16,17 @@ link_map* image_of(const void* address) {
                                                             : nullptr;
 }
 
-class SharedKernel {
+class Imports {
 public:
-    // Nothing but the kernel defines this function or takes its address.
-    SharedKernel()
-        : image(image_of(
-              dlsym(RTLD_DEFAULT, "_ZN7sc_core18sc_module_registry16elaboration_doneEv"))) {}
+    explicit Imports(const link_map* image) : image(image) {}
 
-    ~SharedKernel() { dlerror(); }
-
-    bool exists() const {
-        return image && *image->l_name && image != image_of(reinterpret_cast<void*>(&image_of));
-    }
-
-    void* find(const char* name) const { return find_from(image->l_name, name); }
-
-    // The word through which the kernel calls `name`, or null.
+    // The word through which the image calls `name`, or null.
     void** slot_of(const char* name) const {
         void** slot = slot_in(DT_JMPREL, DT_PLTRELSZ, name);
         return slot ? slot : slot_in(DT_RELA, DT_RELASZ, name);
     }
 
-    // Whether a call through `slot`, which may not be bound yet, could miss every hook.
-    bool reaches_itself(void** slot, const char* name) const {
-        void *own = find(name), *global = find_from(nullptr, name);
-        return *slot == own || (image_of(*slot) == image && (!global || global == own));
-    }
-
 private:
-    static void* find_from(const char* path, const char* name) {
-        void* handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-        void* found = handle ? dlsym(handle, name) : nullptr;
-        if (handle) dlclose(handle);
-        return found;
-    }
-
     Elf64_Xword dynamic(Elf64_Sxword tag) const {
         for (Elf64_Dyn* entry = image->l_ld; entry->d_tag != DT_NULL; ++entry)
             if (entry->d_tag == tag) return entry->d_un.d_val;
@@ -70,6 +47,40 @@ private:
             if (std::strcmp(names + symbols[ELF64_R_SYM(it->r_info)].st_name, name) == 0)
                 return reinterpret_cast<void**>(image->l_addr + it->r_offset);
         return nullptr;
+    }
+
+    const link_map* image;
+};
+
+class SharedKernel {
+public:
+    // Nothing but the kernel defines this function or takes its address.
+    SharedKernel()
+        : image(image_of(
+              dlsym(RTLD_DEFAULT, "_ZN7sc_core18sc_module_registry16elaboration_doneEv"))) {}
+
+    ~SharedKernel() { dlerror(); }
+
+    bool exists() const {
+        return image && *image->l_name && image != image_of(reinterpret_cast<void*>(&image_of));
+    }
+
+    void* find(const char* name) const { return find_from(image->l_name, name); }
+
+    void** slot_of(const char* name) const { return Imports(image).slot_of(name); }
+
+    // Whether a call through `slot`, which may not be bound yet, could miss every hook.
+    bool reaches_itself(void** slot, const char* name) const {
+        void *own = find(name), *global = find_from(nullptr, name);
+        return *slot == own || (image_of(*slot) == image && (!global || global == own));
+    }
+
+private:
+    static void* find_from(const char* path, const char* name) {
+        void* handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+        void* found = handle ? dlsym(handle, name) : nullptr;
+        if (handle) dlclose(handle);
+        return found;
     }
 
     link_map* image;

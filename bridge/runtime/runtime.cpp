@@ -1,6 +1,6 @@
 // The one object that tweto-cxx adds to a program that links SystemC. It is compiled against the
-// user's SystemC headers, with access control off. It allocates nothing and has no effect on the
-// kernel until sc_start is called.
+// user's SystemC headers, with access control off. It takes nothing from the program's heap, and
+// has no effect on the kernel until sc_start is called.
 
 // These would register an extension and pin a C++ standard on behalf of the model.
 #define __TLM_ENDIAN_CONV_H__

@@ -3,8 +3,8 @@
 // Specialised code knows a function or a class by its address, and the loader would put the next
 // library just where the last one was. The library is still unloaded, destructors and all.
 #pragma once
+#include "own_memory.h"
 #include <cerrno>
-#include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -14,31 +14,36 @@ namespace {
 
 struct KnownImage {
     Elf64_Addr start, end;
-    KnownImage* next;
 };
 
+// Ends in an empty one.
 KnownImage* known_images;
 
 void remember_images() {
-    auto visit = [](dl_phdr_info* image, std::size_t, void*) {
-        KnownImage known{~Elf64_Addr{0}, 0, known_images};
+    std::size_t count = 0;
+    auto tally = [](dl_phdr_info*, std::size_t, void* count) {
+        return ++*static_cast<std::size_t*>(count), 0;
+    };
+    dl_iterate_phdr(tally, &count);
+    auto visit = [](dl_phdr_info* image, std::size_t, void* left) {
+        KnownImage known{~Elf64_Addr{0}, 0};
         for (auto* it = image->dlpi_phdr; it != image->dlpi_phdr + image->dlpi_phnum; ++it) {
             if (it->p_type != PT_LOAD) continue;
             Elf64_Addr start = image->dlpi_addr + it->p_vaddr;
-            if (start < known.start) known.start = start & -Elf64_Addr{4096};
+            if (start < known.start) known.start = start & -PAGE;
             known.end = start + it->p_memsz;
         }
-        if (void* block = std::malloc(sizeof known))
-            *(known_images = static_cast<KnownImage*>(block)) = known;
-        return 0;
+        std::size_t index = --*static_cast<std::size_t*>(left);
+        known_images[index] = known;
+        return int(index == 0);
     };
-    dl_iterate_phdr(visit, nullptr);
+    if ((known_images = map_own<KnownImage>(count + 1))) dl_iterate_phdr(visit, &count);
 }
 
 // Mapping fails wherever the image is still there.
 int close_and_reserve(int (*close)(void*), void* handle) {
     int result = close(handle), saved_errno = errno;
-    for (KnownImage* image = known_images; image; image = image->next) {
+    for (KnownImage* image = known_images; image && image->end; ++image) {
         auto* start = reinterpret_cast<void*>(image->start);
         std::size_t size = image->end - image->start;
         int kind = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;

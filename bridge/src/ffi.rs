@@ -2,6 +2,7 @@
 
 // C++ constructs the variants.
 #![allow(dead_code)]
+#![allow(clippy::missing_safety_doc, reason = "the header has the contracts")]
 
 use cxx::{ExternType, kind::Trivial, type_id};
 use std::ffi::c_char;
@@ -29,6 +30,7 @@ mod bridge {
         fn entry(self: &Kernel, process: u64) -> Entry;
         fn bound_call(self: &Kernel, process: u64) -> Extent;
         fn set_entry(self: &Kernel, process: u64, function: u64);
+        fn stack_size(self: &Kernel, process: u64) -> usize;
         fn grow_stack(self: &Kernel, process: u64, bytes: usize);
         fn helper(self: &Kernel, index: usize) -> Helper;
         fn constant(self: &Kernel, index: usize) -> Extent;
@@ -36,6 +38,12 @@ mod bridge {
         fn extension_count(self: &Kernel) -> u64;
         fn unwinder(self: &Kernel) -> u64;
         fn adopt_payload(self: &Kernel) -> u64;
+        fn has_spare_memory(self: &Kernel, bytes: usize) -> bool;
+        fn high_copy(self: &Kernel, file: i32) -> i32;
+        fn sees_all_protection(self: &Kernel) -> bool;
+        fn set_page_listener(self: &Kernel, function: u64);
+        fn some_text(self: &Kernel) -> u64;
+        unsafe fn keep_stock_scheduler(self: &Kernel, reason: *const c_char);
         fn scheduler_mismatch(self: &Kernel) -> *const c_char;
         fn calm(self: &Kernel, index: usize) -> u64;
         fn phase(self: &Kernel, index: usize) -> u64;

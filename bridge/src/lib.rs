@@ -3,16 +3,18 @@
 //! Only this crate, with the C++ in `runtime/`, knows SystemC's layout.
 
 mod constants;
+mod debug_kernel;
 mod ffi;
 mod topology;
 
 use constants::Constants;
 use ffi::Category;
 use std::ffi::{CStr, c_char};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use topology::Member;
 use tweto_protocol::report::Census;
 use tweto_protocol::snapshot::{
-    Design, Fanout, Helper, Memory, Phase, Process, ProcessKind, Role, Scheduler,
+    Design, Fanout, Helper, Image, Memory, Phase, Process, ProcessKind, Role, Scheduler, Unit,
 };
 use tweto_protocol::{Address, Span};
 
@@ -43,11 +45,34 @@ pub struct Counters {
     pub tick_seconds: f64,
 }
 
+/// Changes to the kernel, ready to be made without any step that can fail.
+pub struct Switch<'k> {
+    kernel: &'k Kernel,
+    /// The kernel's object, its new entry, and what its stack grows by.
+    entries: Vec<(u64, Address, usize)>,
+    /// If `sc_start` is to run Tweto's cycle, the loops that replace the general ones.
+    loops: Option<Vec<(Phase, Address)>>,
+    page_listener: Option<PageListener>,
+}
+
+/// Hears of pages that are about to become unreadable, in any thread or signal handler.
+pub type PageListener = extern "C" fn(start: u64, size: u64);
+
 impl<'k> Elaboration<'k> {
     /// Fails, with the reason, on a kernel that Tweto must leave alone.
-    pub fn enumerate(kernel: &'k Kernel, memory: &dyn Memory) -> Result<Self, String> {
+    pub fn enumerate(
+        kernel: &'k Kernel,
+        images: &[Image],
+        units: &[Unit],
+        memory: &dyn Memory,
+    ) -> Result<Self, String> {
         if let Some(reason) = text(kernel.mismatch()) {
             return Err(reason);
+        }
+        if debug_kernel::limits_delta_cycles(Address(kernel.some_text()), images, units, memory) {
+            let reason = c"this kernel was built with DEBUG_SYSTEMC, which limits delta cycles";
+            // SAFETY: the plugin is never unloaded.
+            unsafe { kernel.keep_stock_scheduler(reason.as_ptr()) };
         }
         let mut constants = Constants::new(kernel, memory);
         let mut changing = spans(|index| kernel.changing(index));
@@ -136,25 +161,70 @@ impl<'k> Elaboration<'k> {
         Counters { ticks, deltas, planned_runs, tick_seconds: self.kernel.tick_seconds() }
     }
 
-    /// Makes process `index` call `entry`, and gives it more stack if it has one of its own.
-    ///
-    /// # Safety
-    /// `entry` must stay mapped and must do what the process's own entry does.
-    pub unsafe fn swap_entry(&self, index: usize, entry: Address, stack_growth: u64) {
-        assert!(entry.0.is_multiple_of(2), "an odd member pointer is taken as virtual");
-        self.kernel.set_entry(self.handles[index], entry.0);
-        if self.design.processes[index].kind != ProcessKind::Method {
-            self.kernel.grow_stack(self.handles[index], stack_growth as usize);
-        }
+    /// What the kernel is about to map for the threads.
+    pub fn stack_bytes(&self) -> usize {
+        let threads = self.handles.iter().zip(&self.design.processes);
+        let threads = threads.filter(|(_, process)| process.kind != ProcessKind::Method);
+        threads.map(|(&handle, _)| self.kernel.stack_size(handle)).sum()
     }
 
-    /// Makes `sc_start` run Tweto's cycle, with these loops in place of the general ones.
+    /// A copy of `file` with a number that the program's own files will not need.
+    pub fn high_copy(&self, file: BorrowedFd) -> Option<OwnedFd> {
+        let copy = self.kernel.high_copy(file.as_raw_fd());
+        // SAFETY: the descriptor is new and has no other owner.
+        (copy >= 0).then(|| unsafe { OwnedFd::from_raw_fd(copy) })
+    }
+
+    /// Whether a [`PageListener`] hears from all of the program.
+    pub fn sees_all_protection(&self) -> bool {
+        self.kernel.sees_all_protection()
+    }
+
+    /// Each of `entries` is a process's index and its new entry. Those that have a stack of their
+    /// own get `stack_growth` more.
+    pub fn prepare_switch(
+        &self,
+        entries: &[(usize, Address)],
+        stack_growth: usize,
+        loops: Vec<(Phase, Address)>,
+        page_listener: Option<PageListener>,
+    ) -> Switch<'k> {
+        let change = |&(index, entry): &(usize, Address)| {
+            assert!(entry.0.is_multiple_of(2), "an odd member pointer is taken as virtual");
+            let has_stack = self.design.processes[index].kind != ProcessKind::Method;
+            (self.handles[index], entry, if has_stack { stack_growth } else { 0 })
+        };
+        let entries = entries.iter().map(change).collect();
+        let loops = self.design.scheduler.is_some().then_some(loops);
+        Switch { kernel: self.kernel, entries, loops, page_listener }
+    }
+}
+
+impl Switch<'_> {
+    /// How much the stacks will grow, in all.
+    pub fn stack_growth(&self) -> usize {
+        self.entries.iter().map(|&(_, _, growth)| growth).sum()
+    }
+
+    /// Allocates nothing.
     ///
     /// # Safety
-    /// The design must have a scheduler. Each loop must stay mapped and do what the general one does.
-    pub unsafe fn adopt_scheduler(&self, loops: &[(Phase, Address)]) {
-        loops.iter().for_each(|&(phase, code)| self.kernel.set_phase(phase as usize, code.0));
-        self.kernel.adopt_scheduler();
+    /// Each entry and loop must stay mapped, and do what the one that it replaces does.
+    pub unsafe fn apply(self) {
+        let kernel = self.kernel;
+        if let Some(listener) = self.page_listener {
+            kernel.set_page_listener(listener as usize as u64);
+        }
+        if let Some(loops) = self.loops {
+            loops.iter().for_each(|&(phase, code)| kernel.set_phase(phase as usize, code.0));
+            kernel.adopt_scheduler();
+        }
+        for (handle, entry, growth) in self.entries {
+            kernel.set_entry(handle, entry.0);
+            if growth > 0 {
+                kernel.grow_stack(handle, growth);
+            }
+        }
     }
 }
 

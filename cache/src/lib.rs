@@ -7,8 +7,11 @@ mod shelf;
 
 pub use shelf::{Fault, Shelf};
 
+use rustix::fs::{Dir, Mode, OFlags};
+use std::ffi::OsStr;
 use std::fs;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -68,14 +71,14 @@ impl Store {
     /// Whether a file that this user writes here is read back and believed.
     pub fn probe(&self) -> io::Result<Result<(), Fault>> {
         let shelf = self.shelf(std::process::id().into());
-        let result = shelf.write("probe", &[]).map(|()| shelf.read("probe").map(drop));
+        let result = shelf.write("probe", &[]).and_then(|()| Ok(shelf.read("probe")?.map(drop)));
         let _ = fs::remove_dir_all(shelf.path(""));
         result
     }
 
     pub fn usage(&self) -> Usage {
         let mut usage = Usage::default();
-        for (path, status) in self.shelves().iter().flat_map(|shelf| files(shelf)) {
+        for (path, status) in self.shelves().iter().flat_map(|shelf| files(shelf)).flatten() {
             usage.bytes += status.len();
             usage.entries += usize::from(shelf::is_entry(&path));
         }
@@ -93,12 +96,13 @@ impl Store {
     /// Removes the shelves that were used longest ago, until the rest fit the limit.
     pub fn trim(&self) {
         let measure = |shelf: PathBuf| {
-            let files = files(&shelf);
+            // One that cannot be measured would pass for the oldest.
+            let files = files(&shelf).ok()?;
             let used = files.iter().filter_map(|(_, status)| status.modified().ok()).max();
             let bytes: u64 = files.iter().map(|(_, status)| status.len()).sum();
-            (used.unwrap_or(SystemTime::UNIX_EPOCH), bytes, shelf)
+            Some((used.unwrap_or(SystemTime::UNIX_EPOCH), bytes, shelf))
         };
-        let mut shelves: Vec<_> = self.shelves().into_iter().map(measure).collect();
+        let mut shelves: Vec<_> = self.shelves().into_iter().filter_map(measure).collect();
         shelves.sort();
         let mut total: u64 = shelves.iter().map(|shelf| shelf.1).sum();
         for (_, bytes, shelf) in shelves {
@@ -116,15 +120,37 @@ impl Store {
         };
         files(&self.folder.join("code"))
             .into_iter()
+            .flatten()
             .filter(is_shelf)
             .map(|(path, _)| path)
             .collect()
     }
 }
 
-fn files(folder: &Path) -> Vec<(PathBuf, fs::Metadata)> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))).collect()
+/// An absent folder has none. The C library's way of listing would take memory from the heap of a
+/// running simulation.
+fn files(folder: &Path) -> io::Result<Vec<(PathBuf, fs::Metadata)>> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let opened = rustix::fs::open(folder, flags, Mode::empty()).map_err(io::Error::from);
+    let Some(opened) = unless_absent(opened)? else { return Ok(Vec::new()) };
+    let mut files = Vec::new();
+    for entry in Dir::new(opened)? {
+        let entry = entry?;
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if name != "." && name != ".." {
+            let path = folder.join(name);
+            files.extend(unless_absent(path.symlink_metadata())?.map(|status| (path, status)));
+        }
+    }
+    Ok(files)
+}
+
+fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match result {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        result => result.map(Some),
+    }
 }
 
 /// Every unit is a power of 1024.
@@ -171,7 +197,7 @@ mod tests {
         let stranger = folder.path().join("code/mine");
         fs::create_dir(&stranger).unwrap();
         store.trim();
-        assert_eq!([1, 2, 3].map(|key| store.shelf(key).entries().len()), [1, 0, 1]);
+        assert_eq!([1, 2, 3].map(|key| store.shelf(key).entries().unwrap().len()), [1, 0, 1]);
         store.clear().unwrap();
         assert!(store.usage().entries == 0 && stranger.exists());
     }

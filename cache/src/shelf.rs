@@ -1,6 +1,6 @@
 //! The files of one key.
 
-use crate::files;
+use crate::{files, unless_absent};
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
@@ -41,55 +41,78 @@ impl Shelf {
     }
 
     /// The names of the files of compiled code, the last used first.
-    pub fn entries(&self) -> Vec<String> {
+    pub fn entries(&self) -> io::Result<Vec<String>> {
         self.names(ENTRY)
     }
 
     /// The same for entries that a compile would improve on.
-    pub fn retired(&self) -> Vec<String> {
+    pub fn retired(&self) -> io::Result<Vec<String>> {
         self.names(RETIRED)
     }
 
-    fn names(&self, extension: &str) -> Vec<String> {
-        let mut entries = files(&self.folder);
+    /// The same for any kind of file.
+    pub fn names(&self, extension: &str) -> io::Result<Vec<String>> {
+        let mut entries = files(&self.folder)?;
         entries.retain(|(path, _)| path.extension().is_some_and(|other| other == extension));
         entries.sort_by_key(|(_, status)| std::cmp::Reverse(status.modified().ok()));
-        entries.iter().filter_map(|(path, _)| Some(path.file_name()?.to_str()?.into())).collect()
+        Ok(entries
+            .iter()
+            .filter_map(|(path, _)| Some(path.file_name()?.to_str()?.into()))
+            .collect())
     }
 
     /// Returns the new entry's name.
     pub fn add_entry(&self, content: &[u8]) -> io::Result<String> {
-        self.entries().iter().skip(ENTRIES - 1).for_each(|name| self.remove(name));
         let name = format!("{:016x}.{ENTRY}", xxh3_64(content));
-        self.write(&name, content).map(|()| name)
+        self.write(&name, content)?;
+        let others = self.entries().into_iter().flatten().filter(|other| *other != name);
+        others.skip(ENTRIES - 1).for_each(|other| self.remove(&other));
+        Ok(name)
     }
 
     /// Takes an entry out of use, but keeps it for machines that cannot compile another.
     pub fn retire(&self, name: &str) {
-        self.retired().iter().skip(ENTRIES - 1).for_each(|name| self.remove(name));
+        self.retired().iter().flatten().skip(ENTRIES - 1).for_each(|name| self.remove(name));
         // In a read-only cache it stays in use.
         let _ = fs::rename(self.path(name), self.path(name).with_extension(RETIRED));
     }
 
-    pub fn read(&self, name: &str) -> Result<Vec<u8>, Fault> {
+    /// An error says nothing about the file, which another run may well be able to read.
+    pub fn read(&self, name: &str) -> io::Result<Result<Vec<u8>, Fault>> {
         let mut options = File::options();
         options.read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
-        let mut file = options.open(self.path(name)).map_err(|_| Fault::Unusable)?;
-        let status = file.metadata().ok().filter(Metadata::is_file).ok_or(Fault::Unusable)?;
-        if !is_ours(&status) || status.mode() & 0o022 != 0 {
-            return Err(Fault::Untrusted(self.path(name)));
+        let Some(mut file) = unless_absent(options.open(self.path(name)))? else {
+            return Ok(Err(Fault::Unusable));
+        };
+        let status = file.metadata()?;
+        let is_open = !is_ours(&status) || status.mode() & 0o022 != 0;
+        if let Some(open) = is_open.then(|| self.path(name)).or_else(|| self.open_folder()) {
+            return Ok(Err(Fault::Untrusted(open)));
         }
-        // The shelf, `code` and the cache folder. In a sticky one, only an owner replaces a file.
-        let is_open = |s: Metadata| !is_ours(&s) || s.mode() & 0o1002 == 0o002;
-        if let Some(open) =
-            self.folder.ancestors().take(3).find(|f| f.metadata().is_ok_and(is_open))
-        {
-            return Err(Fault::Untrusted(open.into()));
+        if !status.is_file() {
+            return Ok(Err(Fault::Unusable));
         }
         let mut content = Vec::new();
-        file.read_to_end(&mut content).map_err(|_| Fault::Unusable)?;
+        file.read_to_end(&mut content)?;
         let seal = content.split_off(content.len().saturating_sub(size_of::<u128>()));
-        (seal == self.seal(&content)).then_some(content).ok_or(Fault::Unusable)
+        Ok((seal == self.seal(&content)).then_some(content).ok_or(Fault::Unusable))
+    }
+
+    /// For a file that is about to be added to. It is empty if it is absent or damaged, and `None`
+    /// if it must not be replaced, since it may be of use to others.
+    pub fn read_to_extend(&self, name: &str) -> Option<Vec<u8>> {
+        match self.read(name).ok()? {
+            Ok(content) => Some(content),
+            Err(Fault::Unusable) => Some(Vec::new()),
+            Err(Fault::Untrusted(_)) => None,
+        }
+    }
+
+    /// The first of the shelf, `code` and the cache folder that another user could write. In a
+    /// sticky one, only an owner replaces a file.
+    pub fn open_folder(&self) -> Option<PathBuf> {
+        let is_open = |s: Metadata| !is_ours(&s) || s.mode() & 0o1002 == 0o002;
+        self.folder.ancestors().take(3).find(|f| f.metadata().is_ok_and(is_open)).map(Into::into)
     }
 
     /// A reader sees the old content or the new, never a part.
@@ -105,7 +128,6 @@ impl Shelf {
     }
 
     pub fn remove(&self, name: &str) {
-        // What cannot be removed is refused again next time.
         let _ = fs::remove_file(self.path(name));
     }
 

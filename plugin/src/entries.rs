@@ -2,6 +2,7 @@
 
 use crate::binding::Bound;
 use crate::cpu;
+use crate::guard::Held;
 use crate::lessons::{self, Lesson};
 use std::collections::BTreeSet;
 use std::hash::Hash;
@@ -42,20 +43,33 @@ pub(crate) struct Search {
     pub found: Option<(String, Entry)>,
     /// Words that kept an entry from being used.
     pub differing: BTreeSet<Lesson>,
+    /// Why an entry that might have served was passed over.
     pub refusal: Option<String>,
 }
 
 pub(crate) fn search(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) -> Search {
     let mut search = Search::default();
-    for name in shelf.entries() {
+    let unreadable = |name: &str, error| {
+        Some(format!("cannot read {} in the cache: {error}", shelf.path(name).display()))
+    };
+    let names = shelf.entries().unwrap_or_else(|error| {
+        search.refusal = unreadable("", error);
+        Vec::new()
+    });
+    for name in names {
+        // Only an entry that is known to be damaged is removed. Others may serve other users.
         let entry = match shelf.read(&name) {
-            Ok(bytes) => Entry::decode(bytes),
-            Err(Fault::Unusable) => None,
-            Err(Fault::Untrusted(path)) => {
+            Ok(Ok(bytes)) => Entry::decode(bytes),
+            Ok(Err(Fault::Unusable)) => None,
+            Ok(Err(Fault::Untrusted(path))) => {
                 let path = path.display();
                 search.refusal =
                     Some(format!("refused a cache entry: another user could write {path}"));
-                None
+                continue;
+            }
+            Err(error) => {
+                search.refusal = unreadable(&name, error);
+                continue;
             }
         };
         let Some(entry) = entry else {
@@ -77,8 +91,8 @@ pub(crate) fn search(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) ->
 
 /// An entry that is right for this run, although some of its checks of watched words will fail.
 pub(crate) fn stand_in(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) -> Option<Entry> {
-    let names = shelf.entries().into_iter().chain(shelf.retired());
-    let entries = names.filter_map(|name| Entry::decode(shelf.read(&name).ok()?));
+    let names = shelf.entries().into_iter().chain(shelf.retired()).flatten();
+    let entries = names.filter_map(|name| Entry::decode(shelf.read(&name).ok()?.ok()?));
     let rate = |entry: Entry| {
         let bound = Bound::new(&entry.manifest.layout, snapshot, memory);
         let differing = bound.is_valid(snapshot).then(|| bound.differing_words().len())?;
@@ -89,7 +103,7 @@ pub(crate) fn stand_in(shelf: &Shelf, snapshot: &Snapshot, memory: &dyn Memory) 
 
 /// Retires an entry because these of its words changed while it ran.
 pub(crate) fn retire(shelf: &Shelf, name: &str, changed: Vec<Lesson>) {
-    let _lock = shelf.lock(lessons::BRIEFLY);
+    let _lock = shelf.lock(lessons::BRIEFLY).map(Held::new);
     lessons::add(shelf, changed);
     shelf.retire(name);
 }

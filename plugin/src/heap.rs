@@ -4,8 +4,6 @@
 //! believed only if the chain of sizes lands exactly there and glibc owns the whole range, so with
 //! another allocator the heap simply stays one object.
 
-mod apart;
-
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use tweto_protocol::{Address, Span};
@@ -26,15 +24,10 @@ impl Heap {
     /// `memory` is /proc/self/mem.
     pub fn index(mapping: Address, memory: &File) -> Option<Heap> {
         // SAFETY: neither call changes anything.
-        let extent = || unsafe { (libc::sbrk(0) as u64, libc::mallinfo2().arena as u64) };
-        // Allocating may move the break, so there is room to spare and the walk allocates nothing.
-        let room = extent().0.checked_sub(mapping.0)? * 2 + (1 << 20);
-        let mut starts = vec![0u64; (room / ALIGNMENT / 64) as usize];
+        let (end, owned) = unsafe { (libc::sbrk(0) as u64, libc::mallinfo2().arena as u64) };
+        let size = end.checked_sub(mapping.0).filter(|&size| size <= owned)?;
+        let mut starts = vec![0u64; (size / ALIGNMENT / 64 + 1) as usize];
         let mut window = vec![0u8; WINDOW as usize];
-        let (end, owned) = extent();
-        if owned < end - mapping.0 {
-            return None;
-        }
         let (mut block, mut loaded) = (mapping.0, 0..0);
         while block < end {
             if !loaded.contains(&block) {

@@ -36,18 +36,17 @@ impl History {
         History { shelf: store.shelf(program.digest128()), arguments: arguments.digest() }
     }
 
-    fn read(&self) -> Record {
-        let text = self.shelf.read(FILE).ok();
-        text.and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default()
+    fn read(&self) -> Option<Record> {
+        Some(serde_json::from_slice(&self.shelf.read_to_extend(FILE)?).unwrap_or_default())
     }
 
     pub fn runs_are_too_short(&self) -> bool {
-        self.read().is_too_short(self.arguments)
+        self.read().is_some_and(|record| record.is_too_short(self.arguments))
     }
 
     /// `compile_seconds` is zero if this run did not compile.
     pub fn add(&self, compile_seconds: f64, run_seconds: f64, was_accelerated: bool) {
-        let mut record = self.read();
+        let Some(mut record) = self.read() else { return };
         if compile_seconds > 0.0 {
             record.compile_seconds = compile_seconds;
         }

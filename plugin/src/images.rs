@@ -3,6 +3,7 @@
 mod notes;
 mod stubs;
 
+use crate::guard::Held;
 use notes::{Contents, Tables};
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::sync::{Mutex, PoisonError};
@@ -32,19 +33,12 @@ struct Segments {
 }
 
 pub(crate) fn survey() -> Program {
-    type Found = Vec<(Image, Segments)>;
-    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, to: *mut c_void) -> c_int {
-        // SAFETY: the loader passes a valid description, and `to` is the list below.
-        unsafe { (*to.cast::<Found>()).push(describe(&*info)) };
-        0
-    }
-    let mut found = Found::new();
-    // SAFETY: `found` outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut found).cast()) };
-    let (images, segments): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    // SAFETY: the loader gave each description.
+    let described = loaded_images().into_iter().map(|info| unsafe { describe(&info) });
+    let (images, segments): (Vec<_>, Vec<_>) = described.unzip();
 
     let mut program = Program { images: images.clone(), ..Program::default() };
-    let (mut loader, mut units) = (Loader::new(&images, &segments), Vec::new());
+    let (mut loader, mut units) = (Held::new(Loader::new(&images, &segments)), Vec::new());
     for (index, image) in images.iter().enumerate() {
         let contents = Contents::read(index, image, &segments[index].notes, &mut loader);
         program.images[index].build_id = contents.build_id;
@@ -61,6 +55,23 @@ pub(crate) fn survey() -> Program {
     program.units = units.iter().map(Tables::unit).collect();
     TABLES.lock().unwrap_or_else(PoisonError::into_inner).extend(units);
     program
+}
+
+/// The loader holds a lock during each visit, so a visit must not allocate, which may not return.
+fn loaded_images() -> Vec<libc::dl_phdr_info> {
+    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, to: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid description, and `to` is the list below.
+        let (info, found) = unsafe { (*info, &mut *to.cast::<Vec<libc::dl_phdr_info>>()) };
+        let is_full = found.len() == found.capacity();
+        found.extend((!is_full).then_some(info));
+        is_full.into()
+    }
+    let mut found: Vec<libc::dl_phdr_info> = Vec::with_capacity(64);
+    // SAFETY: `found` outlives the call.
+    while unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut found).cast()) } != 0 {
+        found = Vec::with_capacity(2 * found.capacity());
+    }
+    found
 }
 
 /// How many of the first images are known to have come with the program, and so can never be

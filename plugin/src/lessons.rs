@@ -41,14 +41,13 @@ impl Lesson {
     }
 }
 
-pub(crate) fn read(shelf: &Shelf) -> BTreeSet<Lesson> {
-    let text = shelf.read(FILE).ok();
-    text.and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default()
+pub(crate) fn read(shelf: &Shelf) -> Option<BTreeSet<Lesson>> {
+    Some(serde_json::from_slice(&shelf.read_to_extend(FILE)?).unwrap_or_default())
 }
 
-/// An unwritable cache only means that nothing is learnt.
+/// A cache that cannot be read or written only means that nothing is learnt.
 pub(crate) fn add(shelf: &Shelf, more: impl IntoIterator<Item = Lesson>) {
-    let mut lessons = read(shelf);
+    let Some(mut lessons) = read(shelf) else { return };
     let before = lessons.len();
     lessons.extend(more);
     if let Some(text) = serde_json::to_vec(&lessons).ok().filter(|_| lessons.len() > before) {

@@ -1,11 +1,13 @@
 //! Runs inside the simulation when elaboration ends. It never links LLVM, starts no thread, and
 //! turns every failure into one line on stderr and a native run.
 
+mod allocator;
 mod binding;
 mod child;
 mod cpu;
 mod entries;
 mod exclusions;
+mod guard;
 mod heap;
 mod history;
 mod images;
@@ -25,6 +27,7 @@ mod watch;
 use anyhow::{Context, Result, anyhow, ensure};
 use binding::Bound;
 use entries::Entry;
+use guard::Held;
 use history::History;
 use memory::OwnMemory;
 use profile::Profile;
@@ -33,14 +36,28 @@ use std::collections::HashMap;
 use std::ffi::{CStr, OsStr, c_char};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use supply::Supplied;
-use tweto_bridge::{Elaboration, Kernel};
+use tweto_bridge::{Elaboration, Kernel, Switch};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
 use tweto_protocol::report::Report;
 use tweto_protocol::snapshot::Snapshot;
+
+/// Under a limit on memory, the plugin keeps at most one part in this many of what is spare.
+const SHARE_OF_SPARE_MEMORY: usize = 8;
+const OUT_OF_MEMORY: &str =
+    "tweto: too little memory is left (ulimit -v or -d); running natively\n";
+
+/// What start-up has found and made ready.
+#[derive(Default)]
+struct Prepared<'k> {
+    /// Some function of the runtime.
+    runtime: Option<Address>,
+    /// What the kernel is about to map for the threads, once the design is known.
+    stack_bytes: Option<usize>,
+    switch: Option<Switch<'k>>,
+}
 
 /// Called once by the runtime's hook.
 ///
@@ -50,46 +67,75 @@ use tweto_protocol::snapshot::Snapshot;
 pub unsafe extern "C" fn tweto_start(kernel: &Kernel, optimizer: *const c_char) {
     // SAFETY: the caller passes a C string.
     let optimizer = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(optimizer) }.to_bytes()));
-    panic::set_hook(Box::new(|info| complain(&format!("internal error: {info}"))));
-    // The hook has already said what went wrong.
-    let _ = panic::catch_unwind(AssertUnwindSafe(|| start(kernel, optimizer)));
+    let mut mark = None;
+    let switch = guard::run(OUT_OF_MEMORY, || {
+        std::panic::set_hook(Box::new(|info| complain(&format!("internal error: {info}"))));
+        let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("TWETO_LOG", "off"));
+        // The handle may come from `malloc`, which is diverted only now. It and the logger's
+        // buffers are read when the thread ends, so they must outlive a failure.
+        drop(std::thread::current());
+        mark = (log::max_level() == log::LevelFilter::Off).then(allocator::mark);
+        prepare(kernel, optimizer)
+    });
+    match (switch, mark) {
+        (Some(switch), _) => {
+            report::update_at_exit();
+            // SAFETY: the loader never unloads, and the code was specialised from this design.
+            switch.into_iter().for_each(|switch| unsafe { switch.apply() });
+        }
+        // SAFETY: nothing calls the plugin again but the sampler, which uses no block.
+        (None, Some(mark)) => unsafe { allocator::close(mark) },
+        (None, None) => {}
+    }
 }
 
-fn start(kernel: &Kernel, optimizer: &Path) {
-    let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("TWETO_LOG", "off"));
-    let (mut report, mut history, mut runtime) = (report::new(), None, Address::NULL);
+/// Does all that can fail, and leaves the kernel as it is.
+fn prepare<'k>(kernel: &'k Kernel, optimizer: &Path) -> Option<Switch<'k>> {
+    let (mut report, mut history, mut prepared) = (report::new(), None, Prepared::default());
     let result = Settings::from_environment(optimizer).and_then(|settings| {
         let store = settings.cache.as_ref().filter(|_| settings.mode != Mode::Off);
         history = store.map(History::of_this_program);
-        accelerate(kernel, &settings, &mut report, &mut runtime)
+        accelerate(kernel, &settings, &mut report, &mut prepared)
     });
+    if !leaves_enough_memory(kernel, &prepared) {
+        guard::abandon();
+    }
     if let Err(error) = result {
         report::set_all_native(&mut report, &format!("{error:#}"));
-        report.warnings = vec![format!("{error:#}; running natively")];
+        report.warnings.push(format!("{error:#}; running natively"));
     }
     if !report.warnings.is_empty() && !settings::is_off() {
         complain(&report.warnings.join("; "));
     }
-    let profile = Profile::start(runtime).unwrap_or_else(|error| {
-        let warning = format!("cannot profile: {error:#}");
-        complain(&warning);
-        report.warnings.push(warning);
-        None
-    });
+    let profile =
+        Profile::start(prepared.runtime.unwrap_or(Address::NULL)).unwrap_or_else(|error| {
+            let warning = format!("cannot profile: {error:#}");
+            complain(&warning);
+            report.warnings.push(warning);
+            None
+        });
     report::publish(report, history, profile);
+    prepared.switch
 }
 
-/// Sets `runtime` to some function of the runtime.
-fn accelerate(
-    kernel: &Kernel,
+fn leaves_enough_memory(kernel: &Kernel, prepared: &Prepared) -> bool {
+    let kept = allocator::mapped_bytes() + prepared.switch.as_ref().map_or(0, Switch::stack_growth);
+    let is_spare = |stacks| kernel.has_spare_memory(stacks + SHARE_OF_SPARE_MEMORY * kept);
+    prepared.stack_bytes.is_none_or(is_spare)
+}
+
+fn accelerate<'k>(
+    kernel: &'k Kernel,
     settings: &Settings,
     report: &mut Report,
-    runtime: &mut Address,
+    prepared: &mut Prepared<'k>,
 ) -> Result<()> {
     let program = images::survey();
     let memory = OwnMemory::open(&program.images)?;
-    let elaboration = Elaboration::enumerate(kernel, &memory).map_err(|reason| anyhow!(reason))?;
-    *runtime = elaboration.design.adopt_payload;
+    let elaboration = Elaboration::enumerate(kernel, &program.images, &program.units, &memory)
+        .map_err(|reason| anyhow!(reason))?;
+    prepared.runtime = Some(elaboration.design.adopt_payload);
+    prepared.stack_bytes = Some(elaboration.stack_bytes());
     // Only a written report shows the graph and the routes.
     let topology = settings::report_path().map(|_| elaboration.topology(&memory));
     let topology = topology.unwrap_or_default();
@@ -112,7 +158,8 @@ fn accelerate(
     match supply::obtain(settings, &snapshot, &memory, report)? {
         Some(mut supplied) => {
             settings.exclusions.apply(&snapshot.design.processes, &mut supplied.entry.manifest);
-            let manifest = install(supplied, settings, &elaboration, &snapshot, &memory)?;
+            let (manifest, switch) = load(supplied, settings, &elaboration, &snapshot, &memory)?;
+            prepared.switch = Some(switch);
             report.scheduler.optimized = elaboration.stock_scheduler.is_none();
             report::record(report, manifest, &topology);
         }
@@ -121,23 +168,15 @@ fn accelerate(
     Ok(())
 }
 
-/// Swaps every specialised entry, or none.
-fn install(
+fn load<'k>(
     Supplied { entry: Entry { manifest, mut object }, place }: Supplied,
     settings: &Settings,
-    elaboration: &Elaboration,
+    elaboration: &Elaboration<'k>,
     snapshot: &Snapshot,
     memory: &OwnMemory,
-) -> Result<Manifest> {
-    let adopt_scheduler = |loops: &[_]| {
-        if snapshot.design.scheduler.is_some() {
-            // SAFETY: the loader never unloads, and the loops were specialised from the general ones.
-            unsafe { elaboration.adopt_scheduler(loops) };
-        }
-    };
+) -> Result<(Manifest, Switch<'k>)> {
     if object.is_empty() {
-        adopt_scheduler(&[]);
-        return Ok(manifest);
+        return Ok((manifest, elaboration.prepare_switch(&[], 0, Vec::new(), None)));
     }
     let (layout, misfit) = (&manifest.layout, "the specialised code does not match the design");
     let bound = Bound::new(layout, snapshot, memory);
@@ -145,7 +184,7 @@ fn install(
     let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, bound.value(*datum)?)));
     let mut slots: HashMap<_, _> = slots.collect::<Option<_>>().context(misfit)?;
     let provide = |(store, (shelf, name)): (_, &(_, String))| {
-        symbol_file::provide(store, shelf, name, &object)
+        symbol_file::provide(store, shelf, name, &object).map(Held::new)
     };
     let symbol_file = settings.cache.as_ref().zip(place.as_ref()).and_then(provide);
     let learn = move |changed| {
@@ -154,10 +193,14 @@ fn install(
         }
     };
     slots.insert("_Unwind_Resume", elaboration.unwinder().0);
-    let checks = watch::install(layout, &bound, memory, settings.is_stress_test, Box::new(learn));
+    let options = watch::Options {
+        is_stress_test: settings.is_stress_test,
+        hears_of_pages: elaboration.sees_all_protection(),
+    };
+    let checks = watch::install(layout, &bound, memory, options, Box::new(learn));
     slots.extend(checks.context(misfit)?);
 
-    let code = loader::load(&mut object, &slots)?;
+    let code = loader::load(&mut object, &slots, elaboration)?;
     symbol_file.iter().try_for_each(|file| symbol_file::remap(&code, &object, file))?;
     let mut entries = Vec::new();
     for (index, outcome) in manifest.processes.iter().enumerate() {
@@ -166,12 +209,10 @@ fn install(
         }
     }
     let loops = manifest.phases.iter().map(|(phase, symbol)| Ok((*phase, code.entry(symbol)?)));
-    adopt_scheduler(&loops.collect::<Result<Vec<_>>>()?);
-    for (index, entry) in entries {
-        // SAFETY: the loader never unloads, and the entry was specialised from this process.
-        unsafe { elaboration.swap_entry(index, entry, manifest.stack_growth + watch::STACK) };
-    }
-    Ok(manifest)
+    let loops = loops.collect::<Result<_>>()?;
+    let growth = (manifest.stack_growth + watch::STACK) as usize;
+    let switch = elaboration.prepare_switch(&entries, growth, loops, Some(watch::pages_at_risk));
+    Ok((manifest, switch))
 }
 
 /// Prints one line. A closed stderr is no reason to stop a simulation.

@@ -3,6 +3,7 @@
 //! A slot is an undefined symbol. Rewriting it as a local, absolute one lets the system's loader do
 //! the binding, and the code gets unwinding like any other library.
 
+use crate::guard::Held;
 use anyhow::{Context, Result, ensure};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use object::elf::{SHN_ABS, Sym64};
@@ -13,8 +14,9 @@ use std::ffi::CStr;
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::{AsFd, FromRawFd, IntoRawFd};
 use std::sync::OnceLock;
+use tweto_bridge::Elaboration;
 use tweto_protocol::Address;
 use tweto_protocol::manifest::OFFSET_MARK;
 
@@ -50,13 +52,18 @@ pub(crate) fn is_code(path: &str) -> bool {
     PATH.get().is_some_and(|own| own == path)
 }
 
-pub(crate) fn load(object: &mut [u8], slots: &HashMap<&str, u64>) -> Result<Code> {
+pub(crate) fn load(
+    object: &mut [u8],
+    slots: &HashMap<&str, u64>,
+    elaboration: &Elaboration,
+) -> Result<Code> {
     bind(object, slots).context("the specialised code is malformed")?;
     let mut file = memory_file(c"tweto-code")?;
     let written = tweto_cache::check_file_limit(object.len()).and_then(|()| file.write_all(object));
     written.context("cannot store the specialised code")?;
     // The file stays open, so that no later library gets the same path and debuggers can read it.
-    let file = file.into_raw_fd();
+    let copy = elaboration.high_copy(file.as_fd());
+    let file = copy.context("the limit on open files is too low (ulimit -n)")?.into_raw_fd();
     // A debugger opens this path too, and to it "self" is the debugger.
     let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
     let path = PATH.get_or_init(|| format!("/proc/{}/fd/{}", process.display(), file));
@@ -113,10 +120,10 @@ fn private_function(name: &str) -> Option<u64> {
     ["libm.so.6", "libgcc_s.so.1"].into_iter().filter_map(open).find_map(find)
 }
 
-pub(crate) fn memory_file(name: &CStr) -> Result<File> {
+pub(crate) fn memory_file(name: &CStr) -> Result<Held<File>> {
     // SAFETY: `name` is a C string.
     let file = unsafe { libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC) };
     ensure!(file >= 0, "cannot make a file in memory: {}", std::io::Error::last_os_error());
     // SAFETY: the descriptor is new and has no other owner.
-    Ok(unsafe { File::from_raw_fd(file) })
+    Ok(Held::new(unsafe { File::from_raw_fd(file) }))
 }

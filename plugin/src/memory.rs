@@ -1,7 +1,8 @@
 //! Reads this process's memory at addresses that may be nonsense.
 
+use crate::guard::Held;
 use crate::heap::Heap;
-use crate::{images, mapped};
+use crate::{allocator, images, mapped};
 use anyhow::{Context, Result};
 use std::cell::RefCell;
 use std::fs::File;
@@ -15,7 +16,7 @@ const KEPT_PAGES: usize = 64;
 
 type Page = Option<(Address, Box<[u8]>)>;
 
-/// How long memory stays mapped.
+/// How long memory stays readable, unless the program protects it or maps over it.
 pub(crate) enum Permanence {
     Permanent,
     /// While the program break is above it.
@@ -25,7 +26,7 @@ pub(crate) enum Permanence {
 
 pub(crate) struct OwnMemory {
     /// Reading through the kernel cannot fault, even while a host thread unmaps memory.
-    file: File,
+    file: Held<File>,
     /// Readable private mappings, in order, with neighbours joined. Shared mappings are left out:
     /// they may be devices, and other programs can change them at any time.
     readable: Vec<Span>,
@@ -45,13 +46,14 @@ impl OwnMemory {
     pub fn open(images: &[Image]) -> Result<OwnMemory> {
         let maps = std::fs::read("/proc/self/maps").context("cannot read /proc/self/maps")?;
         let maps = String::from_utf8_lossy(&maps);
-        let file = File::open("/proc/self/mem").context("cannot open /proc/self/mem")?;
+        let file = Held::new(File::open("/proc/self/mem").context("cannot open /proc/self/mem")?);
         let readable = joined(maps.lines().filter_map(private_mapping));
         let regions = joined(maps.lines().filter_map(any_mapping));
         let spans: Vec<_> = images.iter().map(|image| image.span).collect();
         let permanent = spans.iter().copied().take(images::permanent(images)).collect();
         let unnamed = maps.lines().filter(|line| line.split_whitespace().count() == 5);
-        let anonymous: Vec<_> = unnamed.filter_map(private_mapping).collect();
+        let is_programs = |span: &Span| !allocator::is_distant(span.start.0 as usize);
+        let anonymous: Vec<_> = unnamed.filter_map(private_mapping).filter(is_programs).collect();
         let mut wholes = [mapped::blocks(&anonymous, &file), spans].concat();
         wholes.sort();
         let named = |name| maps.lines().find(|line| line.ends_with(name)).and_then(private_mapping);
@@ -72,7 +74,9 @@ impl OwnMemory {
     }
 
     pub fn permanence(&self, address: Address) -> Permanence {
-        if self.permanent.iter().chain(&self.stack).any(|span| span.contains(address)) {
+        if self.mapping(address).is_none() {
+            Permanence::None
+        } else if self.permanent.iter().chain(&self.stack).any(|span| span.contains(address)) {
             Permanence::Permanent
         } else if self.heap_mapping.is_some_and(|heap| heap.contains(address)) {
             Permanence::BelowBreak

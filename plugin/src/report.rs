@@ -2,7 +2,7 @@
 
 use crate::history::History;
 use crate::profile::Profile;
-use crate::{complain, images, routes, settings, watch};
+use crate::{complain, guard, images, routes, settings, watch};
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -117,12 +117,21 @@ pub(crate) fn publish(report: Report, history: Option<History>, profile: Option<
     let published = Published { report, path, history, profile, started, owner };
     if let Ok(mut slot) = PUBLISHED.lock() {
         *slot = Some(published);
-        // SAFETY: the plugin is never unloaded.
-        unsafe { libc::atexit(update) };
     }
 }
 
-extern "C" fn update() {
+pub(crate) fn update_at_exit() {
+    extern "C" fn at_exit() {
+        let has_report =
+            PUBLISHED.try_lock().is_ok_and(|slot| slot.iter().any(|it| it.path.is_some()));
+        let line = "tweto: too little memory is left to bring the report up to date\n";
+        guard::run(if has_report { line } else { "" }, update);
+    }
+    // SAFETY: the plugin is never unloaded.
+    unsafe { libc::atexit(at_exit) };
+}
+
+fn update() {
     let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
     let published = published.filter(|published| published.owner == std::process::id());
     let Some(Published { mut report, path, history, profile, started, .. }) = published else {

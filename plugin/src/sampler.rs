@@ -5,6 +5,7 @@
 //! alone. The handler runs on a stack of its own, since a process's may be nearly full, and only
 //! copies registers and stack to a mapped file, which is thus complete however the run ends.
 
+use crate::guard::{catching_panics, keeping_errno};
 use anyhow::{Context, Result, ensure};
 use libc::{c_int, c_void};
 use std::fs::File;
@@ -114,10 +115,11 @@ fn now() -> u64 {
 
 extern "C" fn on_signal(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     if let Some(sampler) = SAMPLER.get().filter(|_| info.si_code == libc::SI_TIMER) {
-        crate::watch::keeping_errno(|| {
+        let take = || {
             sampler.take(&context.uc_mcontext.gregs);
             sampler.arm(PERIOD_NANOSECONDS);
-        });
+        };
+        keeping_errno(|| catching_panics(take));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gets specialised code for this run: from the cache, from the optimiser, or not at all.
 
 use crate::entries::{self, Entry, Search};
+use crate::guard::Held;
 use crate::history::History;
 use crate::settings::{Mode, Settings};
 use crate::{child, cpu, lessons};
@@ -47,10 +48,10 @@ pub(crate) fn obtain(
             return Ok(None);
         }
         // Whoever held the lock may have compiled just what this run needs.
-        lock = shelf.as_ref().and_then(|shelf| shelf.lock(settings.time_limit));
+        lock = shelf.as_ref().and_then(|shelf| shelf.lock(settings.time_limit)).map(Held::new);
         search = look(report);
     }
-    let Search { found, differing, .. } = search;
+    let Search { found, differing, refusal } = search;
     if let Some((name, entry)) = found {
         report.cache = Cache::Hit;
         return Ok(Some(Supplied { entry, place: shelf.map(|shelf| (shelf, name)) }));
@@ -64,7 +65,7 @@ pub(crate) fn obtain(
     };
     // Lessons only save failed checks, which a stress test wants.
     if let Some(shelf) = shelf.as_ref().filter(|_| !is_stress_test) {
-        let mut known = lessons::read(shelf);
+        let mut known = lessons::read(shelf).unwrap_or_default();
         known.extend(differing.iter().cloned());
         job.snapshot.design.changing.extend(lessons::locate(&known, snapshot, memory));
         lessons::add(shelf, differing);
@@ -103,8 +104,10 @@ pub(crate) fn obtain(
             None
         }
     };
+    let was_refused = |shelf: &Shelf| refusal.is_some() && shelf.open_folder().is_some();
     let is_complete = entry.manifest.warnings.is_empty() && !entry.manifest.is_cut_short;
-    let place = shelf.filter(|_| is_complete).and_then(store);
+    // In a folder that is refused, more entries would only push out those that others trust.
+    let place = shelf.filter(|shelf| is_complete && !was_refused(shelf)).and_then(store);
     drop(lock);
     settings.cache.iter().for_each(|store| store.trim());
     Ok(Some(Supplied { entry, place }))

@@ -33,15 +33,11 @@ pub(crate) fn provide(store: &Store, shelf: &Shelf, entry: &str, object: &[u8]) 
         options.open(shelf.path(&name)).ok().filter(|file| is_sound(file, object))
     };
     open().or_else(|| {
-        let wanted: Vec<_> = shelf.entries().iter().map(|entry| name_for(entry)).collect();
+        let wanted: Vec<_> = shelf.entries().ok()?.iter().map(|entry| name_for(entry)).collect();
         wanted.contains(&name).then_some(())?;
         // A copy outlives its entry until now, for the run that retired the entry to be read.
-        for file in shelf.path("").read_dir().ok()?.flatten() {
-            let other = file.file_name().to_string_lossy().into_owned();
-            if other.ends_with(".so") && !wanted.contains(&other) {
-                shelf.remove(&other);
-            }
-        }
+        let copies = shelf.names("so").ok()?;
+        copies.iter().filter(|copy| !wanted.contains(copy)).for_each(|copy| shelf.remove(copy));
         shelf.write(&name, object).ok()?;
         store.trim();
         open()

@@ -8,9 +8,9 @@
 // to the kernel's queue, before any code but Tweto's runs: by the cycle where it calls such code,
 // by the fibers where such code switches threads, and by `optimizer/src/passes/fanout.rs`.
 #pragma once
+#include "../own_memory.h"
 #include "layout.h"
 #include <algorithm>
-#include <cstdlib>
 
 namespace tweto {
 namespace {
@@ -42,7 +42,7 @@ struct Fanout {
     std::uint32_t plans_used = ENDINGS, plans_size = ENDINGS;
     // In the order of the processes' addresses.
     Node* nodes = nullptr;
-    std::size_t node_count = 0;
+    std::size_t node_count = 0, node_capacity = 0;
     // The entries of specialised methods lie in this range, and no other code does.
     Address first_entry = ~Address{0}, last_entry = 0;
     // Plans that are dropped before they have paid are made again only after a growing rest.
@@ -152,13 +152,15 @@ Node* checked_node(Process* method) {
     return plan;
 }
 
-// Memory comes from malloc, because a program that replaces operator new must not see it.
+// A method that gets no node for lack of memory is in no plan.
 void note_entry(Process* method, Address entry) {
-    std::size_t count = fanout.node_count;
-    if ((count & (count - 1)) == 0) {
-        void* nodes = std::realloc(fanout.nodes, (2 * count + 1) * sizeof(Node));
+    if (fanout.node_count == fanout.node_capacity) {
+        std::size_t capacity = 2 * fanout.node_capacity + PAGE / sizeof(Node);
+        Node* nodes = map_own<Node>(capacity);
         if (!nodes) return;
-        fanout.nodes = static_cast<Node*>(nodes);
+        std::copy_n(fanout.nodes, fanout.node_count, nodes);
+        unmap_own(std::exchange(fanout.nodes, nodes),
+                  std::exchange(fanout.node_capacity, capacity));
     }
     fanout.nodes[fanout.node_count++] = {method, nullptr, 0, 0};
     // Each listener may need an ending of its own, and there is as much again to spare.
@@ -169,12 +171,11 @@ void note_entry(Process* method, Address entry) {
 
 [[gnu::cold, gnu::noinline]] bool open_fanout() {
     if (!fanout.plans) {
-        std::qsort(fanout.nodes, fanout.node_count, sizeof(Node), [](const void* a, const void* b) {
-            return static_cast<const Node*>(a)->process < static_cast<const Node*>(b)->process ? -1
-                                                                                               : 1;
-        });
-        fanout.agenda = static_cast<Node**>(std::calloc(fanout.node_count + 1, sizeof(Node*)));
-        fanout.plans = static_cast<Address*>(std::calloc(fanout.plans_size, sizeof(Address)));
+        // qsort would call malloc.
+        std::sort(fanout.nodes, fanout.nodes + fanout.node_count,
+                  [](const Node& a, const Node& b) { return a.process < b.process; });
+        fanout.agenda = map_own<Node*>(fanout.node_count + 1);
+        fanout.plans = map_own<Address>(fanout.plans_size);
         if (!fanout.agenda || !fanout.plans) return false;
         for (Ending ending : {DONE, WAKE_THREADS, USE_KERNEL}) fanout.plans[ending] = ending;
     }

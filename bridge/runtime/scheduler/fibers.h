@@ -7,18 +7,10 @@
 #include <cstdlib>
 #include <sysc/kernel/sc_cor.h>
 
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void*);
+
 namespace tweto {
 namespace {
-
-// A program that replaces operator new must not see these objects.
-struct Unseen {
-    static void* operator new(std::size_t size) {
-        void* block = std::malloc(size);
-        if (!block) throw std::bad_alloc();
-        return block;
-    }
-    static void operator delete(void* block) { std::free(block); }
-};
 
 struct Registers {
     void *rip, *rsp, *rbp, *rbx;
@@ -31,15 +23,22 @@ struct Stack {
     char* base;
 };
 
-struct Fiber final : sc_cor, Unseen {
+// A thread's lies at the top of its stack, so it needs no allocation. The kernel's coroutine, which
+// owns that stack, is named in the next word, since it must outlive the destructor.
+struct Fiber final : sc_cor {
     Registers saved{};
-    sc_cor* stack = nullptr;
     sc_cor_fn* function = nullptr;
     void* argument = nullptr;
 
-    ~Fiber() override { delete stack; }
-    void stack_protect(bool enable) override { stack->stack_protect(enable); }
+    static sc_cor*& owner(void* fiber) {
+        return *reinterpret_cast<sc_cor**>(static_cast<char*>(fiber) + sizeof(Fiber));
+    }
+    static void operator delete(void* fiber) { delete owner(fiber); }
+    void stack_protect(bool enable) override { owner(this)->stack_protect(enable); }
 };
+
+constexpr std::size_t FIBER_SPACE = 64;
+static_assert(sizeof(Fiber) + sizeof(sc_cor*) <= FIBER_SPACE);
 
 // The running one, and the one that called sc_start.
 [[gnu::used]] Fiber *running_fiber, *main_fiber;
@@ -81,7 +80,14 @@ TWETO_INLINE void switch_to(Fiber* next) {
     std::abort();
 }
 
-struct Fibers final : sc_cor_pkg, Unseen {
+struct Fibers final : sc_cor_pkg {
+    // There is only ever one.
+    static void* operator new(std::size_t) {
+        alignas(Fibers) static char storage[sizeof(Fibers)];
+        return storage;
+    }
+    static void operator delete(void*) {}
+
     sc_cor_pkg* stock;
     Fiber main;
     std::size_t made = 0;
@@ -101,14 +107,16 @@ struct Fibers final : sc_cor_pkg, Unseen {
         // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
         std::size_t stagger = made++ % 16 * 256;
         sc_cor* stack = stock->create(size + 4096, function, argument);
-        auto* fiber = new Fiber;
-        fiber->stack = stack;
-        fiber->function = function;
-        fiber->argument = argument;
+        // LeakSanitizer does not look for pointers in these stacks.
+        if (__lsan_ignore_object) __lsan_ignore_object(stack);
         Stack extent;
         std::memcpy(&extent, static_cast<void*>(stack), sizeof extent);
+        auto* fiber = new (extent.base + extent.size - stagger - FIBER_SPACE) Fiber;
+        Fiber::owner(fiber) = stack;
+        fiber->function = function;
+        fiber->argument = argument;
         // A null return address ends a backtrace.
-        auto** top = reinterpret_cast<void**>(extent.base + extent.size - stagger) - 1;
+        auto** top = reinterpret_cast<void**>(fiber) - 1;
         *top = nullptr;
         fiber->saved = {reinterpret_cast<void*>(&begin_fiber), top, nullptr, nullptr};
         return fiber;

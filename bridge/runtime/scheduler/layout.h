@@ -24,6 +24,7 @@ namespace {
 using Process = sc_process_b;
 using Ticks = std::uint64_t;
 struct Fiber;
+struct Timed;
 
 // A std::vector of pointers.
 template <class T> struct List {
@@ -102,6 +103,7 @@ struct Observers {
 struct Parts {
     Runnable* runnable;
     sc_ppq_base* timeline;
+    Timed** unused_entries;
     sc_prim_channel_registry* channels;
     sc_prim_channel* end_of_updates;
     const List<void>* async_requests;

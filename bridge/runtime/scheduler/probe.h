@@ -1,9 +1,11 @@
 // Checks, on the running kernel, what `layout.h` takes for granted. No check changes the kernel.
 #pragma once
 #include "fibers.h"
+#include "../library.h"
 #include "observers.h"
 #include "timeline.h"
 #include <algorithm>
+#include <link.h>
 #include <sysc/communication/sc_host_mutex.h>
 #include <sysc/communication/sc_host_semaphore.h>
 #include <sysc/kernel/sc_runnable.h>
@@ -64,6 +66,45 @@ bool is_timeline_known() {
            compare(&late, &early) < 0 && compare(&late, &late) == 0;
 }
 
+bool is_writable_word(Address word) {
+    auto visit = [](dl_phdr_info* image, std::size_t, void* data) {
+        const Address word = address_of(data);
+        for (auto* it = image->dlpi_phdr; it != image->dlpi_phdr + image->dlpi_phnum; ++it) {
+            Address start = image->dlpi_addr + it->p_vaddr;
+            if (it->p_type == PT_LOAD && it->p_flags & PF_W && start <= word &&
+                word + 8 <= start + it->p_memsz)
+                return 1;
+        }
+        return 0;
+    };
+    return word % 8 == 0 && dl_iterate_phdr(visit, reinterpret_cast<void*>(word)) != 0;
+}
+
+// The list's head has no symbol, but the code that adds to the list holds its distance or its
+// address. The right word is the one that follows an entry being added and taken again.
+Timed** find_unused_entries() {
+    constexpr std::size_t CODE_SIZE = 128;
+    // Without PIE, the function's address is that of a stub in the executable.
+    const SharedKernel library;
+    const auto* code = static_cast<const char*>(
+        library.exists() ? library.find("_ZN7sc_core14sc_event_timed10deallocateEPv")
+                         : reinterpret_cast<void*>(&sc_event_timed::deallocate));
+    for (std::size_t at = 0; code && at < CODE_SIZE; ++at) {
+        std::int32_t operand;
+        std::memcpy(&operand, code + at, sizeof operand);
+        for (Address word : {address_of(code + at + sizeof operand) + operand, Address(operand)}) {
+            if (!is_writable_word(word)) continue;
+            auto** head = reinterpret_cast<Timed**>(word);
+            Timed *before = *head, trial{};
+            sc_event_timed::deallocate(&trial);
+            bool has_followed = *head == &trial && address_of(trial.event) == address_of(before);
+            if (sc_event_timed::allocate() == &trial && has_followed && *head == before)
+                return head;
+        }
+    }
+    return nullptr;
+}
+
 // Returns why the scheduler must stay the kernel's own, or null after filling in `parts`.
 const char* probe_scheduler() {
     parts.runnable = reinterpret_cast<Runnable*>(context().m_runnable);
@@ -81,7 +122,8 @@ const char* probe_scheduler() {
         return "this kernel's threads are not QuickThreads";
     if (!real::wake_method || !real::wake_thread)
         return "this kernel does not export the functions that wake a process";
-    if (parts.channels->m_simc != &context() || !is_timeline_known())
+    if (parts.channels->m_simc != &context() || !is_timeline_known() ||
+        !(parts.unused_entries = find_unused_entries()))
         return "this kernel's queues are not those of its release";
     if (!(parts.async_requests = find_async_requests()))
         return "this kernel's asynchronous updates are not those of its release";

@@ -15,17 +15,10 @@ struct Timed {
 };
 static_assert(sizeof(Timed) == sizeof(sc_event_timed));
 
-// The kernel's free list is private. This one is bounded, since stock code may do all the taking.
-struct Spares {
-    std::size_t count;
-    Timed* entries[255];
-};
-[[gnu::used]] Spares spares;
-
+// The kernel's own free list. It grows by malloc, so sharing it keeps those calls where they were.
+// An unused entry holds the next one in place of its event.
 TWETO_INLINE void recycle(Timed* entry) {
-    if (TWETO_RARELY(spares.count == std::size(spares.entries)))
-        return sc_event_timed::deallocate(entry);
-    spares.entries[spares.count++] = entry;
+    entry->event = reinterpret_cast<sc_event*>(std::exchange(*parts.unused_entries, entry));
 }
 
 // Slots count from 1, and the children of slot i are 2i and 2i + 1.
@@ -67,11 +60,13 @@ TWETO_INLINE std::size_t remove_first(sc_ppq_base& heap) {
     return remove_first(heap) != parent;
 }
 
-TWETO_INLINE bool can_schedule() { return spares.count != 0 && has_room(*parts.timeline); }
+// Whether the kernel would allocate nothing for another entry.
+TWETO_INLINE bool can_schedule() { return *parts.unused_entries && has_room(*parts.timeline); }
 
 // For an event with no pending notification, once `can_schedule`.
 TWETO_INLINE void schedule(sc_event& event, Ticks time) {
-    Timed* entry = spares.entries[--spares.count];
+    Timed* entry = *parts.unused_entries;
+    *parts.unused_entries = reinterpret_cast<Timed*>(entry->event);
     *entry = {&event, time};
     event.m_timed = reinterpret_cast<sc_event_timed*>(entry);
     event.m_notify_type = sc_event::TIMED;

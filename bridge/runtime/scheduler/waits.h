@@ -85,6 +85,12 @@ TWETO_INLINE void move_time(Ticks time) {
     context().m_initial_delta_count_at_current_time = context().m_delta_count;
 }
 
+// Whether the kernel's own wait would allocate nothing, so that the program's heap cannot tell.
+TWETO_INLINE bool needs_no_memory(sc_event& timeout, Ticks delay) {
+    return !list<Process>(timeout.m_threads_dynamic).is_full() &&
+           (delay == 0 ? !delta_events().is_full() : can_schedule());
+}
+
 // Returns the new value of `calm`.
 [[gnu::noinline]] Ticks sleep(Ticks delay, sc_simcontext* owner) {
     Process* thread = current();
@@ -93,14 +99,14 @@ TWETO_INLINE void move_time(Ticks time) {
     sc_ppq_base& heap = *parts.timeline;
     Ticks wake = now() + delay, horizon = batch_deadline;
     if (heap.m_heap_size != 0) horizon = std::min(horizon, slots(heap)[1]->time);
-    if (wake < horizon && wake >= now() && is_alone(thread) && has_room(heap)) {
+    sc_event& timeout = *thread->m_timeout_event_p;
+    if (wake < horizon && wake >= now() && is_alone(thread) && needs_no_memory(timeout, delay)) {
         Process::m_last_created_process_p = nullptr;
         end_delta_cycle();
         if (delay == 0) return 0;
         move_time(wake);
         return ((horizon - 1) & ~REORDERS) | (pass_through(heap) ? REORDERS : 0);
     }
-    sc_event& timeout = *thread->m_timeout_event_p;
     post(timeout, delay);
     timeout.add_dynamic(reinterpret_cast<sc_thread_handle>(thread));
     thread->m_trigger_type = Process::TIMEOUT;
