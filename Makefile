@@ -1,7 +1,7 @@
 BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
 KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
 TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema ccache gdb linux-perf \
-	chromium libclang-rt-19-dev binutils man-db git csmith libcsmith-dev $(KERNEL_PACKAGES)
+	chromium libclang-rt-19-dev binutils man-db git csmith libcsmith-dev valgrind $(KERNEL_PACKAGES)
 DEB_PACKAGES := dpkg-dev binutils
 LINT_PACKAGES := clang-format-19 shellcheck cmake-format
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev

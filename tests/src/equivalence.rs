@@ -7,21 +7,38 @@ use crate::{Outcome, Program};
 /// Compares `TWETO=eager`, with a cold and then a warm cache, to `TWETO=off`, and returns the cold
 /// run. Leaving every process or the scheduler alone fails too: doing nothing proves nothing.
 pub fn check_equivalence(program: &Program) -> Result<Outcome> {
-    let native = program.env("TWETO", "off").run().context("TWETO=off")?;
-    ensure!(
-        native.status.code().is_some(),
-        "TWETO=off ended with {}:\n{}",
-        native.status,
-        native.stderr
-    );
+    let native = run_natively(program)?;
     let eager = program.env("TWETO", "eager");
     let cold = check_run(&eager, &native).context("TWETO=eager with a cold cache")?;
     check_run(&eager, &native).context("TWETO=eager with a warm cache")?;
     Ok(cold)
 }
 
-fn check_run(program: &Program, native: &Outcome) -> Result<Outcome> {
-    let actual = program.run()?;
+/// The same for a program in which Tweto may give up, with one line on stderr.
+pub fn check_survival(program: &Program) -> Result<()> {
+    let native = run_natively(program)?;
+    ["cold", "warm"].iter().try_for_each(|cache| {
+        let mut actual = program.env("TWETO", "eager").run()?;
+        if actual.stderr.starts_with("tweto: ") {
+            actual.stderr = actual.stderr.split_inclusive('\n').skip(1).collect();
+        }
+        check_behaviour(&actual, &native).with_context(|| format!("with a {cache} cache"))
+    })
+}
+
+/// Without a report, the plugin is not even loaded.
+fn run_natively(program: &Program) -> Result<Outcome> {
+    let native = program.env("TWETO", "off").env("TWETO_REPORT", "").run().context("TWETO=off")?;
+    ensure!(
+        native.status.code().is_some(),
+        "TWETO=off ended with {}:\n{}",
+        native.status,
+        native.stderr
+    );
+    Ok(native)
+}
+
+fn check_behaviour(actual: &Outcome, native: &Outcome) -> Result<()> {
     ensure!(
         actual.status == native.status,
         "ended with {}, but TWETO=off with {}:\n{}",
@@ -30,7 +47,12 @@ fn check_run(program: &Program, native: &Outcome) -> Result<Outcome> {
         actual.stderr
     );
     check_text("stderr", &actual.stderr, &native.stderr)?;
-    check_text("stdout", &actual.stdout, &native.stdout)?;
+    check_text("stdout", &actual.stdout, &native.stdout)
+}
+
+fn check_run(program: &Program, native: &Outcome) -> Result<Outcome> {
+    let actual = program.run()?;
+    check_behaviour(&actual, native)?;
     ensure!(actual.optimized("processes") > 0, "no process was optimised: {:#}", actual.report);
     let scheduler = &actual.report["scheduler"];
     ensure!(scheduler["optimized"] == true, "the scheduler was the kernel's: {scheduler}");

@@ -1,14 +1,15 @@
 //! One test for each folder of `equivalence/`. Adding a case takes no Rust.
 //!
 //! In a case named `watched-*`, every process must also pass a check and fail one. In one named
-//! `planned-*`, plans must wake many methods.
+//! `planned-*`, plans must wake many methods. One with a file `may-run-natively` need not be
+//! specialised.
 
 use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
-use tweto_tests::{Compiler, check_equivalence, fixture, with_scratch};
+use tweto_tests::{Compiler, check_equivalence, check_survival, fixture, with_scratch};
 
 fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
@@ -17,17 +18,25 @@ fn main() -> Result<ExitCode> {
         if entry.path().is_dir() {
             let name = entry.file_name().display().to_string();
             trials.push(Trial::test(name.clone(), move || {
-                check(&name).map_err(|error| format!("{error:#}").into())
+                check(&name, Compiler::under_test()).map_err(|error| format!("{error:#}").into())
             }));
         }
     }
+    trials.push(Trial::test("heap-addresses-without-pie", || {
+        let compiler = Compiler::under_test().flags(["-fno-pic", "-no-pie"]);
+        check("heap-addresses", compiler).map_err(|error| format!("{error:#}").into())
+    }));
     trials.sort_by(|a, b| a.name().cmp(b.name()));
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 
-fn check(name: &str) -> Result<()> {
+fn check(name: &str, compiler: Compiler) -> Result<()> {
     with_scratch(name, |scratch| {
-        let program = Compiler::under_test().build(&fixture("equivalence").join(name), scratch)?;
+        let case = fixture("equivalence").join(name);
+        let program = compiler.build(&case, scratch)?;
+        if case.join("may-run-natively").exists() {
+            return check_survival(&program);
+        }
         let outcome = check_equivalence(&program)?;
         if name.starts_with("watched-") {
             let idle: Vec<_> =

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tweto_tests::small_platform::{build, check_output, compile, link, succeed, write_object};
-use tweto_tests::{Program, tool, with_scratch};
+use tweto_tests::{Compiler, Kernel, Program, Release, fixture, tool, with_scratch};
 
 fn check(cause: &str, optimized: u64, prepare: impl Fn(&Path) -> Result<Program>) -> Result<()> {
     with_scratch("failure", |scratch| {
@@ -203,6 +203,121 @@ fn kernel_with_another_scheduler() -> Result<()> {
     ];
     patches.iter().try_for_each(|(reason, source)| {
         check_stock_scheduler(reason, |folder| patched(folder, source))
+    })
+}
+
+#[test]
+fn debug_kernel_keeps_its_limit_on_delta_cycles() -> Result<()> {
+    with_scratch("debug-kernel", |folder| {
+        // The cycle's own file, built for debugging, takes the place of the one in the archive.
+        let (release, object) = (Release::V3_0_1, folder.join("cycle.o"));
+        let kernel = Kernel::Static(release);
+        let source = release.source()?.join("src");
+        let mut compile = Command::new("g++");
+        compile.args([
+            "-std=c++17",
+            "-DDEBUG_SYSTEMC",
+            "-DSC_BUILD",
+            "-DSC_INCLUDE_FX",
+            "-c",
+            "-I",
+        ]);
+        compile.arg(&source).arg(source.join("sysc/kernel/sc_simcontext.cpp"));
+        succeed(compile.arg("-o").arg(&object))?;
+        let compiler = Compiler::under_test().kernel(kernel).flags([object]);
+        let program = compiler.build(&fixture("delta-loop"), folder)?;
+        let [native, ours] = ["off", "eager"].map(|mode| program.env("TWETO", mode).run());
+        let (native, ours) = (native?, ours?);
+        ensure!(native.stderr.contains("exceeds the limit of 10000"), "{native:?}");
+        ensure!((&ours.stdout, &ours.stderr) == (&native.stdout, &native.stderr), "{ours:?}");
+        let reason = ours.report["scheduler"]["reason"].as_str().unwrap_or_default();
+        ensure!(ours.optimized("processes") == 1 && reason.contains("DEBUG_SYSTEMC"), "{ours:?}");
+        Ok(())
+    })
+}
+
+/// Valgrind offers no AVX-512, but the optimiser runs outside it.
+#[test]
+fn emulated_cpu_gets_code_of_its_own() -> Result<()> {
+    with_scratch("valgrind", |folder| {
+        let program = Compiler::under_test().build(&fixture("wide-vectors"), folder)?;
+        let on_host = program.env("TWETO", "eager").run()?;
+        let valgrind = Program::new("valgrind", folder).arg("-q").arg("--tool=none");
+        let emulated = valgrind.arg(program.executable()).env("TWETO", "eager").run()?;
+        ensure!(emulated.status.success() && emulated.stdout == on_host.stdout, "{emulated:?}");
+        ensure!(emulated.optimized("processes") == 1, "{emulated:?}");
+        Ok(())
+    })
+}
+
+/// Tweto's own mappings, which it makes through `syscall`, fail once `ALLOWED` have been made.
+const SCARCE_MEMORY: &str = r#"#include <cerrno>
+    #include <cstdlib>
+    #include <dlfcn.h>
+    #include <sys/syscall.h>
+    extern "C" long syscall(long call, long a, long b, long c, long d, long e, long f) {
+        static long left = std::atol(std::getenv("ALLOWED"));
+        if (call == SYS_mmap && left-- <= 0) return errno = ENOMEM, -1;
+        return ((decltype(&syscall))dlsym(RTLD_NEXT, "syscall"))(call, a, b, c, d, e, f);
+    }"#;
+
+#[test]
+fn memory_that_runs_out_at_any_point() -> Result<()> {
+    with_scratch("scarce-memory", |folder| {
+        let program = patched(folder, SCARCE_MEMORY)?;
+        // A cold run that fails late costs a compile, so fewer of those are tried.
+        for (is_cold, step) in [(true, 7), (false, 1)] {
+            let mut failures = 0;
+            for allowed in (0..).step_by(step) {
+                if is_cold {
+                    let _ = fs::remove_dir_all(program.cache_folder());
+                }
+                let outcome = program.env("ALLOWED", format!("{allowed}")).run()?;
+                check_output(&outcome).with_context(|| format!("after {allowed} mappings"))?;
+                ensure!(outcome.status.success(), "after {allowed} mappings: {outcome:?}");
+                if outcome.stderr.is_empty() {
+                    ensure!(outcome.optimized("processes") > 0 && failures > 3, "{outcome:?}");
+                    break;
+                }
+                let is_explained = outcome.stderr.starts_with("tweto: too little memory");
+                ensure!(is_explained && outcome.stderr.lines().count() == 1, "{outcome:?}");
+                failures += 1;
+            }
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn panic_during_start_up() -> Result<()> {
+    check("internal error", 0, |folder| {
+        // The standard library cannot go on without a clock, which the plugin reads as it starts.
+        let source = r#"extern "C" int clock_gettime(int, void*) { return -1; }"#;
+        patched(folder, source)
+    })
+}
+
+#[test]
+fn message_to_a_pipe_that_nobody_reads() -> Result<()> {
+    with_scratch("closed-pipe", |folder| {
+        build(folder)?;
+        // The plugin has something to say in the first case, and the runtime in the second.
+        for trouble in ["export TWETO_OPTIMIZER=absent", "ulimit -f 8"] {
+            let pipe = "rm -f pipe; mkfifo pipe; exec 3<>pipe 2>pipe 3<&-";
+            let command = format!("{pipe}; {trouble}; exec ./sim");
+            let outcome = Program::new("sh", folder).arg("-c").arg(command).run()?;
+            check_output(&outcome)?;
+            ensure!(outcome.status.success() && outcome.optimized("processes") == 0, "{outcome:?}");
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn small_limit_on_open_files() -> Result<()> {
+    check("ulimit -n", 0, |folder| {
+        build(folder)?;
+        Ok(Program::new("sh", folder).arg("-c").arg("ulimit -n 16; exec ./sim"))
     })
 }
 
