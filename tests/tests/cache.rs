@@ -2,10 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::thread;
 use tweto_tests::cached_platform::{Workload, build, build_edited};
+use tweto_tests::small_platform::succeed;
 use tweto_tests::{Outcome, Program, tool, with_scratch};
 
 const USUAL: Workload = Workload::USUAL;
@@ -232,31 +235,42 @@ fn unusable_folder_costs_only_speed() -> Result<()> {
     })
 }
 
-/// Expects one line that names `culprit`, and a compile in place of the entry.
-fn expect_refusal(program: &Program, culprit: &Path) -> Result<()> {
+/// Expects `line` alone, a compile in place of the entry, and that `entry` stays.
+fn expect_passed_over(program: &Program, entry: &Path, line: &str) -> Result<()> {
     let outcome = run(program, USUAL)?;
-    let line = format!("refused a cache entry: another user could write {}", culprit.display());
     ensure!(outcome.stderr == format!("tweto: {line}\n"), "expected {line}: {outcome:?}");
     ensure!(outcome.report["cache"] == "miss" && compiled(&outcome), "{outcome:?}");
+    ensure!(entry.exists(), "{} was removed", entry.display());
     Ok(())
 }
 
-/// The entry, its shelf, `code` and the cache folder.
-fn way_to_entry(program: &Program, level: usize) -> Result<PathBuf> {
-    Ok(only_entry(program)?.ancestors().nth(level).context("the path is too short")?.into())
+fn refusal(culprit: &Path) -> String {
+    format!("refused a cache entry: another user could write {}", culprit.display())
+}
+
+/// Compiles into an empty cache, and returns the entry with the file or folder `level` above it.
+fn fresh_entry(program: &Program, level: usize) -> Result<(PathBuf, PathBuf)> {
+    let _ = fs::remove_dir_all(program.cache_folder());
+    expect("miss", program, USUAL)?;
+    let entry = only_entry(program)?;
+    let above = entry.ancestors().nth(level).context("the path is too short")?.into();
+    Ok((entry, above))
 }
 
 #[test]
-fn world_writable_entry_or_folder_is_refused() -> Result<()> {
-    with_platform(|program, _| {
-        expect("miss", program, USUAL)?;
+fn world_writable_entry_or_folder_is_refused_and_kept() -> Result<()> {
+    with_platform(|program, folder| {
+        // The entry, its shelf, `code` and the cache folder.
         for level in 0..4 {
-            let path = way_to_entry(program, level)?;
+            let (entry, path) = fresh_entry(program, level)?;
             let before = path.metadata()?.permissions();
             fs::set_permissions(&path, Permissions::from_mode(before.mode() | 0o002))?;
-            expect_refusal(program, &path)?;
+            let farm = run(&program.env("TWETO_OPTIMIZER", folder.join("absent")), USUAL)?;
+            ensure!(farm.stderr.contains(&refusal(&path)), "the cause is hidden: {farm:?}");
+            expect_passed_over(program, &entry, &refusal(&path))?;
             if path.is_dir() {
                 fs::set_permissions(&path, before)?;
+                ensure!(only_entry(program)? == entry, "a refused folder got another entry");
             }
             expect("hit", program, USUAL)?;
         }
@@ -265,17 +279,91 @@ fn world_writable_entry_or_folder_is_refused() -> Result<()> {
 }
 
 #[test]
-fn another_users_entry_or_folder_is_refused() -> Result<()> {
+fn another_users_entry_or_folder_is_refused_and_kept() -> Result<()> {
     with_platform(|program, folder| {
         if folder.metadata()?.uid() != 0 {
-            eprintln!("skipped: only root can give a file away");
-            return Ok(());
+            // The harness hides what a passing test prints through the macros.
+            let line = "SKIPPED another_users_entry_or_folder_is_refused_and_kept: it needs root\n";
+            return Ok(std::io::stderr().write_all(line.as_bytes())?);
         }
-        expect("miss", program, USUAL)?;
         for level in [0, 3] {
-            let path = way_to_entry(program, level)?;
+            let (entry, path) = fresh_entry(program, level)?;
             chown(&path, Some(NOBODY), None)?;
-            expect_refusal(program, &path)?;
+            expect_passed_over(program, &entry, &refusal(&path))?;
+        }
+        Ok(())
+    })
+}
+
+/// Permissions do not stop root, so this library fails for each path that holds `FAILING_PATH`.
+/// Loaded libraries are part of the key, so the runs that fill the cache need it too.
+fn with_fallible_open(program: &Program, folder: &Path) -> Result<Program> {
+    let source = r#"#include <cerrno>
+        #include <cstdlib>
+        #include <cstring>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        extern "C" int open64(const char* path, int flags, int mode) {
+            const char* part = std::getenv("FAILING_PATH");
+            if (part && std::strstr(path, part)) return errno = std::atoi(std::getenv("ERRNO")), -1;
+            return syscall(SYS_open, path, flags, mode);
+        }"#;
+    fs::write(folder.join("fail.cpp"), source)?;
+    let options = ["-shared", "-fPIC", "fail.cpp", "-o", "fail.so"];
+    succeed(Command::new("g++").current_dir(folder).args(options))?;
+    Ok(program.env("LD_PRELOAD", folder.join("fail.so")))
+}
+
+fn failing_to_open(program: &Program, part: &str, errno: i32) -> Program {
+    program.env("FAILING_PATH", part).env("ERRNO", errno.to_string())
+}
+
+#[test]
+fn unreadable_entry_is_named_and_kept() -> Result<()> {
+    with_platform(|program, folder| {
+        let program = &with_fallible_open(program, folder)?;
+        for errno in [libc::EACCES, libc::EIO] {
+            let (entry, _) = fresh_entry(program, 0)?;
+            let error = std::io::Error::from_raw_os_error(errno);
+            let line = format!("cannot read {} in the cache: {error}", entry.display());
+            expect_passed_over(&failing_to_open(program, ".entry", errno), &entry, &line)?;
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn unreadable_lessons_and_history_are_not_replaced() -> Result<()> {
+    with_platform(|program, folder| {
+        let program = &with_fallible_open(program, folder)?;
+        let remap = Workload { remap_at_ns: Some(20_000), ..USUAL };
+        for name in ["lessons", "history"] {
+            let _ = fs::remove_dir_all(program.cache_folder());
+            expect("miss", program, remap)?;
+            let mut files = cache_files(program)?.into_iter();
+            let file = files.find(|file| file.ends_with(name)).context(name)?;
+            // While it is open, no new file can get its number.
+            let before = fs::File::open(&file)?;
+            expect("miss", &failing_to_open(program, name, libc::EIO), remap)?;
+            ensure!(file.metadata()?.ino() == before.metadata()?.ino(), "{name} was written again");
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn result_that_was_cut_short_is_not_kept() -> Result<()> {
+    with_platform(|program, folder| {
+        // Written by another process, so that no thread of this one can fork with it open.
+        let script = r"printf '#!/bin/sh\ncat answer >&0; exec cat\n' > stub; chmod +x stub";
+        succeed(Command::new("sh").current_dir(folder).args(["-c", script]))?;
+        for (is_cut_short, kept) in [(true, 0), (false, 1)] {
+            let message = serde_json::json!({"Done": {"is_cut_short": is_cut_short}}).to_string();
+            let length = (message.len() as u64).to_le_bytes();
+            fs::write(folder.join("answer"), [&length, message.as_bytes(), &[0; 8]].concat())?;
+            let outcome = run(&program.env("TWETO_OPTIMIZER", folder.join("stub")), USUAL)?;
+            ensure!(outcome.report["scheduler"]["optimized"] == true, "not used: {outcome:?}");
+            ensure!(entries(program)?.len() == kept, "cut short: {is_cut_short}");
         }
         Ok(())
     })
