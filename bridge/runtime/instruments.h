@@ -10,7 +10,7 @@ namespace {
 
 bool has_memory_sanitizer() { return __msan_init != nullptr; }
 
-// `cli/embed/embed.cpp` leaves this note in place of an instrumented unit's bitcode.
+// `wrapper/embed/embed.cpp` leaves this note in place of an instrumented unit's bitcode.
 bool marks_instrumented_code(const char* notes, std::size_t size, std::size_t align) {
     constexpr char owner[] = "TwetoNo";
     auto padded = [&](std::size_t length) { return (length + align - 1) / align * align; };

@@ -88,7 +88,7 @@ public:
     virtual Object describe(Address) const { std::abort(); }
     virtual Field field(std::size_t) const { std::abort(); }
 
-    // The 64-bit counts of ticks, of delta cycles and of methods run by plans, in that order.
+    // The 64-bit counts of ticks, of delta cycles and of methods run by wake lists, in that order.
     virtual Address counter(std::size_t) const { std::abort(); }
     virtual double tick_seconds() const { std::abort(); }
 
@@ -120,8 +120,8 @@ public:
     // Why the scheduler must stay the kernel's own, or null. If not null, the rest may not be
     // called.
     virtual const char* scheduler_mismatch() const { std::abort(); }
-    // The two names of the variable in `scheduler/calm.h`.
-    virtual Address calm(std::size_t) const { std::abort(); }
+    // The two names of the variable in `scheduler/wait_horizon.h`.
+    virtual Address wait_horizon(std::size_t) const { std::abort(); }
     // The loops that run methods, update channels, run the agenda and call those three, in that
     // order.
     virtual Address phase(std::size_t) const { std::abort(); }

@@ -206,8 +206,8 @@ struct KnownKernel final : Kernel {
     }
     const char* scheduler_mismatch() const override { return stock_scheduler_reason; }
 
-    Address calm(std::size_t index) const override {
-        return address_of(index == 0 ? &calm_as_read : &calm_as_written);
+    Address wait_horizon(std::size_t index) const override {
+        return address_of(index == 0 ? &wait_horizon_as_read : &wait_horizon_as_written);
     }
 
     Address phase(std::size_t index) const override {

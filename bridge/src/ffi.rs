@@ -45,7 +45,7 @@ mod bridge {
         fn some_text(self: &Kernel) -> u64;
         unsafe fn keep_stock_scheduler(self: &Kernel, reason: *const c_char);
         fn scheduler_mismatch(self: &Kernel) -> *const c_char;
-        fn calm(self: &Kernel, index: usize) -> u64;
+        fn wait_horizon(self: &Kernel, index: usize) -> u64;
         fn phase(self: &Kernel, index: usize) -> u64;
         fn entrance(self: &Kernel, index: usize) -> u64;
         fn set_phase(self: &Kernel, index: usize, function: u64);

@@ -5,6 +5,8 @@
 mod constants;
 mod debug_kernel;
 mod ffi;
+pub mod library;
+pub mod origin;
 mod topology;
 
 use constants::Constants;
@@ -125,7 +127,7 @@ impl<'k> Elaboration<'k> {
         constants.spans.extend(spans(|index| kernel.constant(index)));
         let stock_scheduler = text(kernel.scheduler_mismatch());
         let scheduler = stock_scheduler.is_none().then(|| Scheduler {
-            calm: [0, 1].map(|index| Address(kernel.calm(index))),
+            wait_horizon: [0, 1].map(|index| Address(kernel.wait_horizon(index))),
             run_methods: Address(kernel.phase(Phase::Methods as usize)),
             update_channels: Address(kernel.phase(Phase::Updates as usize)),
             cycle: Address(kernel.phase(Phase::Cycle as usize)),

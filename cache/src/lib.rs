@@ -3,9 +3,9 @@
 //!
 //! The folder holds `code/KEY/NAME`. Everything in it is disposable.
 
-mod shelf;
+mod bucket;
 
-pub use shelf::{Fault, Shelf};
+pub use bucket::{Bucket, Fault};
 
 use rustix::fs::{Dir, Mode, OFlags};
 use std::ffi::OsStr;
@@ -64,64 +64,64 @@ impl Store {
         Ok(folder.and_then(|f| std::path::absolute(f).ok()).map(|folder| Store { folder, limit }))
     }
 
-    pub fn shelf(&self, key: u128) -> Shelf {
-        Shelf::new(self.folder.join(format!("code/{key:0KEY_DIGITS$x}")), key)
+    pub fn bucket(&self, key: u128) -> Bucket {
+        Bucket::new(self.folder.join(format!("code/{key:0KEY_DIGITS$x}")), key)
     }
 
     /// Whether a file that this user writes here is read back and believed.
     pub fn probe(&self) -> io::Result<Result<(), Fault>> {
-        let shelf = self.shelf(std::process::id().into());
-        let result = shelf.write("probe", &[]).and_then(|()| Ok(shelf.read("probe")?.map(drop)));
-        let _ = fs::remove_dir_all(shelf.path(""));
+        let bucket = self.bucket(std::process::id().into());
+        let result = bucket.write("probe", &[]).and_then(|()| Ok(bucket.read("probe")?.map(drop)));
+        let _ = fs::remove_dir_all(bucket.path(""));
         result
     }
 
     pub fn usage(&self) -> Usage {
         let mut usage = Usage::default();
-        for (path, status) in self.shelves().iter().flat_map(|shelf| files(shelf)).flatten() {
+        for (path, status) in self.buckets().iter().flat_map(|bucket| files(bucket)).flatten() {
             usage.bytes += status.len();
-            usage.entries += usize::from(shelf::is_entry(&path));
+            usage.entries += usize::from(bucket::is_entry(&path));
         }
         usage
     }
 
     /// Removes only what Tweto put there, whatever else the folder holds.
     pub fn clear(&self) -> io::Result<()> {
-        self.shelves().iter().try_for_each(|shelf| match fs::remove_dir_all(shelf) {
+        self.buckets().iter().try_for_each(|bucket| match fs::remove_dir_all(bucket) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             result => result,
         })
     }
 
-    /// Removes the shelves that were used longest ago, until the rest fit the limit.
+    /// Removes the buckets that were used longest ago, until the rest fit the limit.
     pub fn trim(&self) {
-        let measure = |shelf: PathBuf| {
+        let measure = |bucket: PathBuf| {
             // One that cannot be measured would pass for the oldest.
-            let files = files(&shelf).ok()?;
+            let files = files(&bucket).ok()?;
             let used = files.iter().filter_map(|(_, status)| status.modified().ok()).max();
             let bytes: u64 = files.iter().map(|(_, status)| status.len()).sum();
-            Some((used.unwrap_or(SystemTime::UNIX_EPOCH), bytes, shelf))
+            Some((used.unwrap_or(SystemTime::UNIX_EPOCH), bytes, bucket))
         };
-        let mut shelves: Vec<_> = self.shelves().into_iter().filter_map(measure).collect();
-        shelves.sort();
-        let mut total: u64 = shelves.iter().map(|shelf| shelf.1).sum();
-        for (_, bytes, shelf) in shelves {
-            if total > self.limit && fs::remove_dir_all(shelf).is_ok() {
+        let mut buckets: Vec<_> = self.buckets().into_iter().filter_map(measure).collect();
+        buckets.sort();
+        let mut total: u64 = buckets.iter().map(|bucket| bucket.1).sum();
+        for (_, bytes, bucket) in buckets {
+            if total > self.limit && fs::remove_dir_all(bucket).is_ok() {
                 total -= bytes;
             }
         }
     }
 
-    fn shelves(&self) -> Vec<PathBuf> {
+    fn buckets(&self) -> Vec<PathBuf> {
         let is_key =
             |name: &[u8]| name.len() == KEY_DIGITS && name.iter().all(u8::is_ascii_hexdigit);
-        let is_shelf = |(path, status): &(PathBuf, fs::Metadata)| {
+        let is_bucket = |(path, status): &(PathBuf, fs::Metadata)| {
             status.is_dir() && is_key(path.file_name().unwrap_or_default().as_encoded_bytes())
         };
         files(&self.folder.join("code"))
             .into_iter()
             .flatten()
-            .filter(is_shelf)
+            .filter(is_bucket)
             .map(|(path, _)| path)
             .collect()
     }
@@ -189,15 +189,15 @@ mod tests {
         let store = Store { folder: folder.path().into(), limit: 2500 };
         let mut names = Vec::new();
         for key in 1..=3 {
-            names.push(store.shelf(key).add_entry(&[key as u8; 1000]).unwrap());
-            let file = fs::File::open(store.shelf(key).path(&names[key as usize - 1])).unwrap();
+            names.push(store.bucket(key).add_entry(&[key as u8; 1000]).unwrap());
+            let file = fs::File::open(store.bucket(key).path(&names[key as usize - 1])).unwrap();
             file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(key as u64)).unwrap();
         }
-        store.shelf(1).touch(&names[0]);
+        store.bucket(1).touch(&names[0]);
         let stranger = folder.path().join("code/mine");
         fs::create_dir(&stranger).unwrap();
         store.trim();
-        assert_eq!([1, 2, 3].map(|key| store.shelf(key).entries().unwrap().len()), [1, 0, 1]);
+        assert_eq!([1, 2, 3].map(|key| store.bucket(key).entries().unwrap().len()), [1, 0, 1]);
         store.clear().unwrap();
         assert!(store.usage().entries == 0 && stranger.exists());
     }

@@ -1,10 +1,10 @@
 //! `tweto cache`.
 
-use crate::platform::Workshop;
 use anyhow::{Context, Result, anyhow};
 use std::path::Path;
 use std::process::ExitCode;
 use tweto_cache::Store;
+use tweto_platform::build::Workshop;
 
 #[derive(clap::Subcommand)]
 pub enum Action {

@@ -1,6 +1,6 @@
 // Builds a platform from the plan that `tweto` resolved and checked.
 //
-// A plan is a series of words, each ended by a zero byte. `cli/src/platform/plan.rs` writes it, and
+// A plan is a series of words, each ended by a zero byte. `platform/src/plan.rs` writes it, and
 // `Platform::follow` lists its records.
 #pragma once
 #include <istream>

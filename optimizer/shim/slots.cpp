@@ -1,5 +1,5 @@
 // Doubtful slots: names for addresses that LLVM must not take for objects of their own.
-// `src/aliasing.rs` has the rule, and `src/llvm/shim.rs` declares these.
+// `src/analysis/aliasing.rs` has the rule, and `src/llvm/shim.rs` declares these.
 //
 // To LLVM, an alias that the linker may replace is a constant that can point anywhere. An alias
 // cannot be left undefined, though, so it becomes an external variable once LLVM's passes are done.

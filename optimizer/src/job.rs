@@ -1,13 +1,15 @@
 //! One job from end to end: a snapshot in, a shared object and its manifest out.
 
-use crate::listing::Listing;
+use crate::emit::listing::{self, Listing};
+use crate::emit::{layout, object, outcomes};
 use crate::llvm::{Function, Machine};
 use crate::passes::Workshop;
-use crate::pipeline::{self, Code, reachable, roots};
-use crate::reason::Reason;
-use crate::specialise::Specialiser;
+use crate::passes::specialise::Specialiser;
+use crate::passes::specialise::entries::{reachable, roots};
+use crate::pipeline::{self, Code};
+use crate::policy::budget;
+use crate::policy::reason::Reason;
 use crate::world::World;
-use crate::{budget, emit, layout, listing, outcomes};
 use anyhow::{Result, bail};
 use std::time::Instant;
 use tweto_protocol::Spans;
@@ -73,14 +75,14 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
         }
     }
     let mut slots = [world.slots(), specialiser.shop.importer.slots()].concat();
-    emit::prepare(machine, world.module)?;
+    object::prepare(machine, world.module)?;
     slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
     slots.sort();
     manifest.layout = layout::describe(world, &slots, watches)?;
     if roots.is_empty() && loops.is_empty() {
         return Ok((manifest, Vec::new()));
     }
-    let emitted = emit::emit(world.module, &job.cpu, job.emit_ir.is_some())?;
+    let emitted = object::emit(world.module, &job.cpu, job.emit_ir.is_some())?;
     if let Some(folder) = &job.emit_ir {
         let listings = originals.into_iter().map(|(process, before, entry)| {
             let functions = reachable(&[entry.function]).into_iter().map(Function::name).collect();

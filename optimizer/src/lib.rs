@@ -1,34 +1,21 @@
 //! Specialises a simulation's processes. It sees the simulation only through a snapshot and reads
-//! of memory, and knows nothing of SystemC's layout.
+//! of memory, and knows of SystemC only what the bridge tells it.
+//!
+//! Each module imports only those before it: `llvm`, `policy`, `world`, `import`, `analysis`,
+//! `remarks`, `passes`, `pipeline`, `emit`, `job`, `server`.
 
-mod aliasing;
-mod budget;
+mod analysis;
 mod emit;
 #[cfg(test)]
 mod filetests;
-mod flow;
-mod getters;
 mod import;
 mod job;
-mod layout;
-mod listing;
 mod llvm;
-mod loggers;
-mod loops;
-mod obstacles;
-mod outcomes;
 mod passes;
-mod phases;
 mod pipeline;
-mod portable;
-mod reason;
+mod policy;
+mod remarks;
 mod server;
-mod sites;
-mod specialise;
-mod symbols;
-mod templates;
-mod units;
-mod values;
 mod world;
 
 pub use server::serve;

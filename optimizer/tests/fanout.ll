@@ -2,7 +2,7 @@
 ; an intrinsic, a fence, or a function of its own that needs no telling.
 ; passes: fanout
 
-@calm = global i64 0
+@wait_horizon = global i64 0
 
 declare void @tell()
 declare void @careful()

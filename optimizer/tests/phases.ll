@@ -2,7 +2,7 @@
 ; update, each behind a test. The cycle gets both loops.
 ; passes: all
 ; this: @first @second
-@calm = global i64 0
+@wait_horizon = global i64 0
 @first = global i64 0
 @second = global i64 0
 @next = global [2 x ptr] zeroinitializer

@@ -2,42 +2,31 @@
 //! turns every failure into one line on stderr and a native run.
 
 mod allocator;
-mod binding;
-mod child;
-mod cpu;
-mod entries;
-mod exclusions;
+mod cache;
+mod compile;
 mod guard;
-mod heap;
-mod history;
-mod images;
-mod lessons;
-mod loader;
-mod mapped;
-mod memory;
-mod profile;
+mod install;
+mod observe;
 mod report;
-mod routes;
-mod sampler;
 mod settings;
-mod supply;
-mod symbol_file;
-mod watch;
+mod snapshot;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use binding::Bound;
-use entries::Entry;
+use cache::entries::{self, Entry};
+use cache::history::History;
+use compile::supply::{self, Supplied};
 use guard::Held;
-use history::History;
-use memory::OwnMemory;
-use profile::Profile;
+use install::{loader, symbol_file, watch};
+use observe::profile::Profile;
 use settings::{Mode, Settings};
+use snapshot::binding::Bound;
+use snapshot::images;
+use snapshot::memory::OwnMemory;
 use std::collections::HashMap;
 use std::ffi::{CStr, OsStr, c_char};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use supply::Supplied;
 use tweto_bridge::{Elaboration, Kernel, Switch};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
@@ -183,13 +172,13 @@ fn load<'k>(
     ensure!(bound.is_valid(snapshot) && manifest.processes.len() == layout.processes.len(), misfit);
     let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, bound.value(*datum)?)));
     let mut slots: HashMap<_, _> = slots.collect::<Option<_>>().context(misfit)?;
-    let provide = |(store, (shelf, name)): (_, &(_, String))| {
-        symbol_file::provide(store, shelf, name, &object).map(Held::new)
+    let provide = |(store, (bucket, name)): (_, &(_, String))| {
+        symbol_file::provide(store, bucket, name, &object).map(Held::new)
     };
     let symbol_file = settings.cache.as_ref().zip(place.as_ref()).and_then(provide);
     let learn = move |changed| {
-        if let Some((shelf, name)) = &place {
-            entries::retire(shelf, name, changed);
+        if let Some((bucket, name)) = &place {
+            entries::retire(bucket, name, changed);
         }
     };
     slots.insert("_Unwind_Resume", elaboration.unwinder().0);

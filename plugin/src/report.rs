@@ -1,17 +1,21 @@
 //! Fills in the pass report, and writes it before simulation and again at a normal exit.
 
-use crate::history::History;
-use crate::profile::Profile;
-use crate::{complain, guard, images, routes, settings, watch};
+mod routes;
+
+use crate::cache::history::History;
+use crate::install::watch;
+use crate::observe::profile::Profile;
+use crate::snapshot::images;
+use crate::{complain, guard, settings};
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
+use tweto_bridge::origin::Origin;
 use tweto_bridge::{Counters, Elaboration, Topology};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
-use tweto_protocol::origin::Origin;
 use tweto_protocol::report::{End, Process, Report, SiteOutcome, Tally, Watch};
 
 struct Published {

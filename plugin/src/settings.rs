@@ -1,7 +1,9 @@
 //! The environment variables that a simulation obeys. An empty one counts as unset.
 
-use crate::exclusions::Exclusions;
+mod exclusions;
+
 use anyhow::{Context, Result, anyhow, bail};
+use exclusions::Exclusions;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

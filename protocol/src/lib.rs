@@ -2,7 +2,6 @@
 
 mod address;
 pub mod manifest;
-pub mod origin;
 pub mod remedy;
 pub mod report;
 pub mod rtti;

@@ -144,7 +144,7 @@ pub struct Tally {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scheduler {
     pub optimized: bool,
-    /// How many times a plan woke a method. Known at a normal exit.
+    /// How many times a wake list woke a method. Known at a normal exit.
     #[serde(default)]
     pub planned_runs: u64,
     #[serde(skip_serializing_if = "Option::is_none")]

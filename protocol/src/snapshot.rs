@@ -108,7 +108,7 @@ impl Design {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scheduler {
     /// Two names for one word, which must be zero whenever other than specialised code runs.
-    pub calm: [Address; 2],
+    pub wait_horizon: [Address; 2],
     /// Runs a batch of methods. Its one warm call takes an entry's address, and its receiver.
     pub run_methods: Address,
     /// Updates a list of channels, given the first.
@@ -121,12 +121,12 @@ pub struct Scheduler {
     pub fanout: Fanout,
 }
 
-/// The scheduler's plans of which methods each event wakes.
+/// The scheduler's lists of the methods that each event wakes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fanout {
-    /// As [`Scheduler::run_methods`]. Plans are made only if this loop is specialised.
+    /// As [`Scheduler::run_methods`]. Wake lists are made only if this loop is specialised.
     pub run_agenda: Address,
-    /// If plans are made, specialised code must call this before any native function.
+    /// If wake lists are made, specialised code must call this before any native function.
     pub before_other_code: Address,
     /// The exceptions, which see to it themselves.
     pub careful: Vec<Address>,

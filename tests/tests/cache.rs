@@ -50,8 +50,8 @@ fn compiled(outcome: &Outcome) -> bool {
 
 fn cache_files(program: &Program) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for shelf in fs::read_dir(program.cache_folder().join("code"))? {
-        for file in fs::read_dir(shelf?.path())? {
+    for bucket in fs::read_dir(program.cache_folder().join("code"))? {
+        for file in fs::read_dir(bucket?.path())? {
             files.push(file?.path());
         }
     }
@@ -227,9 +227,9 @@ fn unusable_folder_costs_only_speed() -> Result<()> {
         expect("miss", &program.env("TWETO_CACHE_DIR", folder.join("file/cache")), USUAL)?;
 
         expect("miss", program, USUAL)?;
-        let shelf = only_entry(program)?.with_file_name("").components().collect::<PathBuf>();
-        fs::remove_dir_all(&shelf)?;
-        fs::write(shelf, "")?;
+        let bucket = only_entry(program)?.with_file_name("").components().collect::<PathBuf>();
+        fs::remove_dir_all(&bucket)?;
+        fs::write(bucket, "")?;
         // A remap also has something to write while running.
         expect("miss", program, Workload { remap_at_ns: Some(20_000), ..USUAL }).map(drop)
     })
@@ -260,7 +260,7 @@ fn fresh_entry(program: &Program, level: usize) -> Result<(PathBuf, PathBuf)> {
 #[test]
 fn world_writable_entry_or_folder_is_refused_and_kept() -> Result<()> {
     with_platform(|program, folder| {
-        // The entry, its shelf, `code` and the cache folder.
+        // The entry, its bucket, `code` and the cache folder.
         for level in 0..4 {
             let (entry, path) = fresh_entry(program, level)?;
             let before = path.metadata()?.permissions();
@@ -333,11 +333,11 @@ fn unreadable_entry_is_named_and_kept() -> Result<()> {
 }
 
 #[test]
-fn unreadable_lessons_and_history_are_not_replaced() -> Result<()> {
+fn unreadable_unstable_words_and_history_are_not_replaced() -> Result<()> {
     with_platform(|program, folder| {
         let program = &with_fallible_open(program, folder)?;
         let remap = Workload { remap_at_ns: Some(20_000), ..USUAL };
-        for name in ["lessons", "history"] {
+        for name in ["unstable-words", "history"] {
             let _ = fs::remove_dir_all(program.cache_folder());
             expect("miss", program, remap)?;
             let mut files = cache_files(program)?.into_iter();

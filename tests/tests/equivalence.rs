@@ -1,7 +1,7 @@
 //! One test for each folder of `equivalence/`. Adding a case takes no Rust.
 //!
 //! In a case named `watched-*`, every process must also pass a check and fail one. In one named
-//! `planned-*`, plans must wake many methods. One with a file `may-run-natively` need not be
+//! `planned-*`, wake lists must wake many methods. One with a file `may-run-natively` need not be
 //! specialised.
 
 use std::fs;
@@ -46,7 +46,10 @@ fn check(name: &str, compiler: Compiler) -> Result<()> {
         }
         if name.starts_with("planned-") {
             let scheduler = &outcome.report["scheduler"];
-            ensure!(scheduler["planned_runs"].as_u64() > Some(100_000), "few plans: {scheduler}");
+            ensure!(
+                scheduler["planned_runs"].as_u64() > Some(100_000),
+                "few wake lists: {scheduler}"
+            );
         }
         Ok(())
     })

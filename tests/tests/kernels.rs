@@ -9,7 +9,7 @@ const CASES: [&str; 7] = [
     "library-signals",
     "start-without-activity",
     "vcd-trace",
-    "wait-calm-disturbed",
+    "wait-horizon-disturbed",
     "extensions-memory-manager",
 ];
 

@@ -1,4 +1,4 @@
-// Fires delta events by their plans, and runs the agenda that they fill. See `fanout.h`.
+// Fires delta events by their wake lists, and runs the agenda that they fill. See `fanout.h`.
 #pragma once
 #include "events.h"
 
@@ -30,9 +30,9 @@ void run_agenda(Node** at) {
 }
 
 // Methods that `at` has already woken are in the queue, and stay where they are.
-[[gnu::noinline]] void fire_rest_without_plans(sc_event** first, sc_event** at) {
+[[gnu::noinline]] void fire_rest_without_wake_lists(sc_event** first, sc_event** at) {
     queue_agenda();
-    if (fanout.plans_used == fanout.plans_size) close_fanout();
+    if (fanout.lists_used == fanout.lists_size) close_fanout();
     const Firing<> fire;
     for (++at; at != first;) fire(**--at);
 }
@@ -45,21 +45,21 @@ TWETO_ASIDE void wake_threads(sc_event& event) {
 
 // In the order of `fire_delta_events`, while no method is queued. Returns whether there is an
 // agenda.
-[[gnu::noinline]] bool fire_by_plans() {
+[[gnu::noinline]] bool fire_by_wake_lists() {
     List<sc_event>& events = delta_events();
     sc_event **first = events.begin, **at = events.end;
     const std::uint64_t stamp = context().m_change_stamp, round = ++fanout.round;
     const std::uint32_t epoch = fanout.epoch;
-    const Address* const plans = fanout.plans;
+    const Address* const lists = fanout.lists;
     Node** end = fanout.agenda;
     do {
         sc_event& event = **--at;
         Tag tag;
         std::memcpy(&tag, &event.m_timed, sizeof tag);
-        if (TWETO_RARELY(tag.epoch != epoch)) tag.plan = make_plan(event);
+        if (TWETO_RARELY(tag.epoch != epoch)) tag.list = make_wake_list(event);
         mark_fired(event, stamp);
         Address step;
-        for (const Address* plan = plans + tag.plan; (step = *plan) >= ENDINGS; ++plan) {
+        for (const Address* list = lists + tag.list; (step = *list) >= ENDINGS; ++list) {
             Node* node = reinterpret_cast<Node*>(step);
             if (TWETO_RARELY(node->round == round)) continue;
             node->round = round;
@@ -68,7 +68,7 @@ TWETO_ASIDE void wake_threads(sc_event& event) {
         if (!TWETO_RARELY(step != DONE)) continue;
         if (step == USE_KERNEL || !event.m_methods_dynamic.empty()) {
             *end = nullptr;
-            fire_rest_without_plans(first, at);
+            fire_rest_without_wake_lists(first, at);
             *(end = fanout.agenda) = nullptr;
             break;
         }
@@ -80,8 +80,8 @@ TWETO_ASIDE void wake_threads(sc_event& event) {
     return end != fanout.agenda;
 }
 
-// Whether plans may be used for the delta events that are about to fire.
-TWETO_INLINE bool may_use_plans() {
+// Whether wake lists may be used for the delta events that are about to fire.
+TWETO_INLINE bool may_use_wake_lists() {
     if (!fanout.is_open && (!TWETO_RARELY(--fanout.rest == 0) || !open_fanout())) return false;
     Lane& methods = parts.runnable->methods;
     return methods.last == methods.anchor && methods.batch == methods.end();

@@ -28,7 +28,7 @@ void run_methods(Process* method) {
         Semantics call = semantics_of(method);
         // Only for threads does the kernel read the flag that `semantics` also sets.
         if (TWETO_RARELY(is_in_reset(method))) {
-            drop_plans();
+            drop_wake_lists();
             [[clang::noinline]] method->semantics();
         } else {
             call_entry(call.function, call.receiver);
@@ -126,7 +126,7 @@ TWETO_INLINE bool needs_care(const sc_simcontext& kernel) {
 
 TWETO_INLINE void bury_processes() {
     if (TWETO_RARELY(!context().m_collectable->empty()))
-        drop_plans(), context().do_collect_processes();
+        drop_wake_lists(), context().do_collect_processes();
 }
 
 TWETO_INLINE bool is_abandoned() {
@@ -156,7 +156,7 @@ TWETO_INLINE void evaluate(Ticks deadline, bool has_agenda) {
 
 // Returns false after sc_stop.
 [[gnu::noinline]] bool finish_update() {
-    drop_plans();
+    drop_wake_lists();
     if (!parts.observers->of_updates.is_empty()) tell_update_observers();
     context().m_execution_phase = sc_simcontext::phase_notify;
     if (context().m_something_to_trace) context().trace_cycle(true);
@@ -169,7 +169,7 @@ TWETO_INLINE void run_updates() {
 }
 
 [[gnu::noinline]] bool update_with_care(std::uint64_t step) {
-    drop_plans();
+    drop_wake_lists();
     if (is_abandoned()) return false;
     bury_processes();
     context().m_change_stamp += step;
@@ -208,8 +208,8 @@ TWETO_INLINE void settle(Ticks deadline, std::uint64_t step) {
     for (bool has_agenda = false; evaluate(deadline, has_agenda), update(step); step = 1) {
         has_agenda = false;
         if (!delta_events().is_empty()) {
-            if (may_use_plans() && !context().m_paused)
-                has_agenda = fire_by_plans();
+            if (may_use_wake_lists() && !context().m_paused)
+                has_agenda = fire_by_wake_lists();
             else
                 fire_delta_events();
         }
@@ -247,7 +247,7 @@ TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
         if (time > now()) {
             bool is_observed =
                 context().m_something_to_trace || !parts.observers->of_time.is_empty();
-            TWETO_RARELY(is_observed) ? (drop_plans(), context().do_timestep(time_of(time)))
+            TWETO_RARELY(is_observed) ? (drop_wake_lists(), context().do_timestep(time_of(time)))
                                       : move_time(time);
         }
         do {

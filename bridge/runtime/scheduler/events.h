@@ -3,7 +3,7 @@
 // Each function covers the usual case, and calls the kernel's own for the rest before it has
 // changed anything.
 #pragma once
-#include "calm.h"
+#include "wait_horizon.h"
 #include "fanout.h"
 #include "timeline.h"
 
@@ -127,7 +127,7 @@ TWETO_INLINE void post_delta(sc_event& event) {
 
 // As the kernel notifies a timeout or a clock's edge, whatever is pending.
 TWETO_INLINE void post(sc_event& event, Ticks delay) {
-    set_calm(0);
+    set_wait_horizon(0);
     if (TWETO_RARELY(delay == 0 ? delta_events().is_full() : !can_schedule())) [[clang::noinline]]
         return event.notify_internal(time_of(delay));
     delay == 0 ? post_delta(event) : schedule(event, now() + delay);
@@ -140,7 +140,7 @@ TWETO_INLINE void post(sc_event& event, Ticks delay) {
                     event->m_notify_type == sc_event::NONE;
     for (std::size_t i = 0; is_usual && i < notifier->m_static_events.size(); ++i)
         is_usual = notifier->m_static_events[i] != event;
-    is_usual ? Firing<true>()(*event) : (drop_plans(), event->notify());
+    is_usual ? Firing<true>()(*event) : (drop_wake_lists(), event->notify());
 }
 
 void notify(sc_event* event) { notify_now(event); }
@@ -156,7 +156,7 @@ void notify(sc_event* event) { notify_now(event); }
     if (is_pending && pending->time <= time) return;
     if (TWETO_RARELY(!can_schedule())) return notify_slowly(event, delay);
     if (is_pending) pending->event = nullptr;
-    set_calm(0);
+    set_wait_horizon(0);
     schedule(*event, time);
 }
 

@@ -1,12 +1,13 @@
 // Remembers which methods each event wakes, for as long as only specialised code has run.
 //
-// Waking a method and running it touch five cache lines of the kernel's. A *plan* lists an event's
-// static listeners as small nodes, once they have been checked, and the *agenda* stands in for the
-// batch that they would form.
+// Waking a method and running it touch five cache lines of the kernel's. A *wake list* holds an
+// event's static listeners as small nodes, once they have been checked, and the *agenda* stands in
+// for the batch that they would form.
 //
-// Only the library can change what was checked. So the plans are dropped, and the agenda is handed
-// to the kernel's queue, before any code but Tweto's runs: by the cycle where it calls such code,
-// by the fibers where such code switches threads, and by `optimizer/src/passes/fanout.rs`.
+// Only the library can change what was checked. So the wake lists are dropped, and the agenda is
+// handed to the kernel's queue, before any code but Tweto's runs: by the cycle where it calls such
+// code, by the fibers where such code switches threads, and by
+// `optimizer/src/passes/scheduler/fanout.rs`.
 #pragma once
 #include "../own_memory.h"
 #include "layout.h"
@@ -22,13 +23,13 @@ struct Node {
     std::uint64_t round; // The last in which it was put on the agenda.
 };
 
-// A plan is a list of nodes that ends in one of these.
+// A wake list is a row of nodes that ends in one of these.
 enum Ending : Address { DONE, WAKE_THREADS, USE_KERNEL, ENDINGS };
 
 // The kernel reads an event's m_timed only while a timed notification is pending, so at other times
 // it holds this.
 struct Tag {
-    std::uint32_t plan;
+    std::uint32_t list;
     std::uint32_t epoch; // Above the upper half of any pointer.
 };
 
@@ -38,14 +39,14 @@ struct Fanout {
     std::uint64_t round = 0;
     // Ends in null, and is empty but from the firing of delta events until its methods have run.
     Node** agenda = nullptr;
-    Address* plans = nullptr;
-    std::uint32_t plans_used = ENDINGS, plans_size = ENDINGS;
+    Address* lists = nullptr;
+    std::uint32_t lists_used = ENDINGS, lists_size = ENDINGS;
     // In the order of the processes' addresses.
     Node* nodes = nullptr;
     std::size_t node_count = 0, node_capacity = 0;
     // The entries of specialised methods lie in this range, and no other code does.
     Address first_entry = ~Address{0}, last_entry = 0;
-    // Plans that are dropped before they have paid are made again only after a growing rest.
+    // Wake lists that are dropped before they have paid are made again only after a growing rest.
     std::uint64_t rest = ~std::uint64_t{0}, patience = 1, longest_rest = 4096;
     std::uint64_t served = 0, served_before = 0;
 };
@@ -100,20 +101,20 @@ TWETO_INLINE void leave_agenda() {
 
 [[gnu::cold, gnu::noinline, clang::preserve_most]] void close_fanout() {
     leave_agenda();
-    bool has_paid = fanout.served - fanout.served_before >= USES_THAT_PAY * fanout.plans_used;
+    bool has_paid = fanout.served - fanout.served_before >= USES_THAT_PAY * fanout.lists_used;
     fanout.patience = has_paid ? 1 : std::min(2 * fanout.patience, fanout.longest_rest);
     fanout.rest = ++fanout.epoch == 0 ? ~std::uint64_t{0} : fanout.patience;
     fanout.served_before = fanout.served;
-    fanout.plans_used = ENDINGS;
+    fanout.lists_used = ENDINGS;
     fanout.is_open = false;
 }
 
-TWETO_INLINE void drop_plans() {
+TWETO_INLINE void drop_wake_lists() {
     if (TWETO_RARELY(fanout.is_open)) close_fanout();
 }
 
 // What the optimiser calls.
-[[gnu::used, clang::preserve_most]] void before_other_code() { drop_plans(); }
+[[gnu::used, clang::preserve_most]] void before_other_code() { drop_wake_lists(); }
 
 // Null unless `method` would simply be queued and called.
 Node* checked_node(Process* method) {
@@ -130,29 +131,29 @@ Node* checked_node(Process* method) {
 }
 
 // Inlined waits join only a list that has room, so one that has never had any stays empty.
-[[gnu::cold, gnu::noinline, clang::preserve_most]] std::uint32_t make_plan(sc_event& event) {
+[[gnu::cold, gnu::noinline, clang::preserve_most]] std::uint32_t make_wake_list(sc_event& event) {
     bool has_only_methods = event.m_threads_static.empty() &&
                             event.m_threads_dynamic.capacity() == 0 &&
                             event.m_methods_dynamic.capacity() == 0;
     const List<Process>& listeners = list<Process>(event.m_methods_static);
-    std::uint32_t plan = has_only_methods ? DONE : WAKE_THREADS, next = fanout.plans_used;
+    std::uint32_t list = has_only_methods ? DONE : WAKE_THREADS, next = fanout.lists_used;
     if (!listeners.is_empty()) {
-        // An event that is sometimes timed loses its tag, and is planned again and again.
-        if (listeners.end - listeners.begin >= fanout.plans_size - next)
-            return fanout.plans_used = fanout.plans_size, USE_KERNEL;
+        // An event that is sometimes timed loses its tag, and gets a list again and again.
+        if (listeners.end - listeners.begin >= fanout.lists_size - next)
+            return fanout.lists_used = fanout.lists_size, USE_KERNEL;
         bool is_usual = true;
         for (Process** at = listeners.end; is_usual && at != listeners.begin;)
-            is_usual = (fanout.plans[next++] = address_of(checked_node(*--at))) != 0;
-        fanout.plans[next++] = plan;
-        plan = is_usual ? fanout.plans_used : std::uint32_t{USE_KERNEL};
-        fanout.plans_used = next;
+            is_usual = (fanout.lists[next++] = address_of(checked_node(*--at))) != 0;
+        fanout.lists[next++] = list;
+        list = is_usual ? fanout.lists_used : std::uint32_t{USE_KERNEL};
+        fanout.lists_used = next;
     }
-    Tag tag{plan, fanout.epoch};
+    Tag tag{list, fanout.epoch};
     std::memcpy(&event.m_timed, &tag, sizeof tag);
-    return plan;
+    return list;
 }
 
-// A method that gets no node for lack of memory is in no plan.
+// A method that gets no node for lack of memory is in no wake list.
 void note_entry(Process* method, Address entry) {
     if (fanout.node_count == fanout.node_capacity) {
         std::size_t capacity = 2 * fanout.node_capacity + PAGE / sizeof(Node);
@@ -164,20 +165,20 @@ void note_entry(Process* method, Address entry) {
     }
     fanout.nodes[fanout.node_count++] = {method, nullptr, 0, 0};
     // Each listener may need an ending of its own, and there is as much again to spare.
-    fanout.plans_size += 4 * method->m_static_events.size();
+    fanout.lists_size += 4 * method->m_static_events.size();
     fanout.first_entry = std::min(fanout.first_entry, entry);
     fanout.last_entry = std::max(fanout.last_entry, entry);
 }
 
 [[gnu::cold, gnu::noinline]] bool open_fanout() {
-    if (!fanout.plans) {
+    if (!fanout.lists) {
         // qsort would call malloc.
         std::sort(fanout.nodes, fanout.nodes + fanout.node_count,
                   [](const Node& a, const Node& b) { return a.process < b.process; });
         fanout.agenda = map_own<Node*>(fanout.node_count + 1);
-        fanout.plans = map_own<Address>(fanout.plans_size);
-        if (!fanout.agenda || !fanout.plans) return false;
-        for (Ending ending : {DONE, WAKE_THREADS, USE_KERNEL}) fanout.plans[ending] = ending;
+        fanout.lists = map_own<Address>(fanout.lists_size);
+        if (!fanout.agenda || !fanout.lists) return false;
+        for (Ending ending : {DONE, WAKE_THREADS, USE_KERNEL}) fanout.lists[ending] = ending;
     }
     return fanout.is_open = true;
 }

@@ -124,13 +124,13 @@ struct Fibers final : sc_cor_pkg {
 
     // Stock code has run before this, and runs again after it.
     void yield(sc_cor* next) override {
-        drop_plans();
+        drop_wake_lists();
         switch_to(static_cast<Fiber*>(next));
-        drop_plans();
+        drop_wake_lists();
     }
 
     void abort(sc_cor* next) override {
-        drop_plans();
+        drop_wake_lists();
         Registers discarded;
         running_fiber = static_cast<Fiber*>(next);
         switch_registers(&discarded, &running_fiber->saved);

@@ -42,7 +42,7 @@ bool run_slice(const sc_time* duration, bool runs_to_time) {
     if (kernel.sim_status() != SC_SIM_OK) return true;
     const Ticks deadline = began + length;
     if (!is_adopted(kernel) || !has_work_before(deadline)) return false;
-    drop_plans();
+    drop_wake_lists();
     phases.cycle(deadline);
     if (runs_to_time && kernel.sim_status() == SC_SIM_OK && !kernel.m_paused && now() < deadline)
         kernel.do_timestep(time_of(deadline));

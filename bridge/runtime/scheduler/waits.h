@@ -1,8 +1,8 @@
 // wait and next_trigger.
 //
 // A thread that waits for a time carries on in place if the kernel would do nothing but advance its
-// counters and resume it. `sleep` tests all that this takes, and `calm.h` explains why the next
-// wait need only test a few things.
+// counters and resume it. `sleep` tests all that this takes, and `wait_horizon.h` explains why the
+// next wait need only test a few things.
 #pragma once
 #include "events.h"
 #include "fibers.h"
@@ -33,7 +33,7 @@ TWETO_INLINE Fiber* next_fiber() {
 
 // Delivers a reset, a kill or a throw_it to a thread that has just been resumed.
 [[gnu::cold, gnu::noinline]] void interrupt(Process* thread) {
-    drop_plans();
+    drop_wake_lists();
     if (thread->m_unwinding) return;
     if (thread->m_throw_status == Process::THROW_USER) {
         thread->m_throw_status = thread->m_active_areset_n  ? Process::THROW_ASYNC_RESET
@@ -91,11 +91,11 @@ TWETO_INLINE bool needs_no_memory(sc_event& timeout, Ticks delay) {
            (delay == 0 ? !delta_events().is_full() : can_schedule());
 }
 
-// Returns the new value of `calm`.
+// Returns the new value of `wait_horizon`.
 [[gnu::noinline]] Ticks sleep(Ticks delay, sc_simcontext* owner) {
     Process* thread = current();
     if (TWETO_RARELY(!is_running(SC_THREAD_PROC_, owner) || !may_suspend()))
-        return drop_plans(), sc_core::wait(time_of(delay), owner), 0;
+        return drop_wake_lists(), sc_core::wait(time_of(delay), owner), 0;
     sc_ppq_base& heap = *parts.timeline;
     Ticks wake = now() + delay, horizon = batch_deadline;
     if (heap.m_heap_size != 0) horizon = std::min(horizon, slots(heap)[1]->time);
@@ -115,12 +115,12 @@ TWETO_INLINE bool needs_no_memory(sc_event& timeout, Ticks delay) {
 }
 
 void wait_for_time(const sc_time& delay, sc_simcontext* owner) {
-    Ticks wake = now() + delay.value(), horizon = calm();
+    Ticks wake = now() + delay.value(), horizon = wait_horizon();
     bool stays = wake < horizon && wake > now() && owner == &context() && is_undisturbed() &&
                  context().m_delta_count % WAITS_PER_CALL != 0;
     // Threads that share time always sleep, so that path must not look cold.
     if (__builtin_expect_with_probability(!stays, 1, 0.1))
-        return set_calm(sleep(delay.value(), owner));
+        return set_wait_horizon(sleep(delay.value(), owner));
     end_delta_cycle();
     move_time(wake);
     if (horizon & REORDERS) pass_through(*parts.timeline);
@@ -174,7 +174,7 @@ void trigger_on(const sc_event& event, sc_simcontext* owner) {
     List<Process>& listeners = list<Process>(event.m_methods_dynamic);
     if (TWETO_RARELY(!is_unarmed_method(owner) || listeners.is_full()))
         return next_trigger(event, owner);
-    drop_plans();
+    drop_wake_lists();
     Process* method = current();
     *listeners.end++ = method;
     method->m_event_p = &event;

@@ -1,10 +1,10 @@
 //! Builds and runs the doctor's simulation.
 
 use super::{Finding, fault, output_of, tools};
-use crate::platform::{LANGUAGE, pkg_config};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
+use tweto_platform::build::simulator::{LANGUAGE, pkg_config};
 use tweto_protocol::report::{Cache, Report};
 
 const SOURCE: &str = include_str!("sample.cpp");

@@ -33,7 +33,7 @@ pub fn compiler(scratch: &Path) -> Finding {
         fault(cause, "apt install binutils, and the libstdc++-N-dev of the newest GCC that is here")
     })?;
     // Without one the wrapper only warns, and builds as clang does.
-    crate::support::Support::open().map_err(|error| {
+    tweto_wrapper::Support::open().map_err(|error| {
         fault(format!("{error:#}"), "set XDG_CACHE_HOME to a folder of your own")
     })?;
     build(&beside("tweto-cxx")).map_err(|cause| {

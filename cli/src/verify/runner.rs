@@ -4,7 +4,6 @@ use super::CLOCK_TICK;
 use super::files::NamedFile;
 use super::input::Input;
 use super::subject::Subject;
-use crate::platform::tie_to_parent;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
@@ -14,6 +13,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
+use tweto_platform::build::tie_to_parent;
 use tweto_protocol::report::Report;
 
 /// A run that has gone wrong may never end. It gets this much, and `SLACK` times the native run's.

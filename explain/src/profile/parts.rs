@@ -6,18 +6,11 @@
 use super::binary::{CodeKind, Frame, Scope};
 use cpp_demangle::{DemangleOptions, Symbol};
 use std::rc::Rc;
-use tweto_protocol::origin::{Origin, UNKNOWN_FILE};
+use tweto_bridge::library::{self, RUNTIME_NAMESPACE, THREAD_SWITCHES};
+use tweto_bridge::origin::{Origin, UNKNOWN_FILE};
 use tweto_protocol::remedy;
 use tweto_protocol::report::Part;
 use tweto_protocol::samples::ImageKind;
-
-/// Templates that exist to call the model. Without a line table, the model's code is part of them.
-const WRAPPERS: [&str; 3] = ["17_Function_handler", "15sc_spawn_object", "St5_Bind"];
-const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
-/// The runtime's copies of `std::map`'s steps.
-const TREE_HELPERS: [&str; 2] = ["9next_node", "13previous_node"];
-/// The functions of the kernel's QuickThreads, which are C.
-const THREAD_SWITCHES: [&str; 2] = ["qt_", "sc_cor_"];
 
 pub(super) struct Verdict {
     pub part: Part,
@@ -84,7 +77,8 @@ fn findings(frame: &Frame) -> Vec<Finding<'_>> {
                 .collect();
         }
         (CodeKind::WithBitcode, _) => {
-            let wraps = symbol.is_some_and(|name| WRAPPERS.iter().any(|it| name.contains(it)));
+            // Without a line table, the model's code is part of what calls it.
+            let wraps = symbol.is_some_and(library::is_call_wrapper);
             claim_of(by_symbol.filter(|_| !wraps))
         }
     };
@@ -98,7 +92,7 @@ fn origin_of(symbol: &str) -> Option<Origin> {
 
 fn claim_of_scope(Scope { name, file, .. }: &Scope) -> Option<Claim> {
     let is_runtime = name.contains(RUNTIME_NAMESPACE);
-    if is_runtime && (file == UNKNOWN_FILE || TREE_HELPERS.iter().any(|it| name.contains(it))) {
+    if is_runtime && (file == UNKNOWN_FILE || library::is_tree_helper(name)) {
         return None;
     }
     let by_name = Origin::of_symbol(name).filter(|_| name.starts_with("_Z"));

@@ -3,14 +3,14 @@
 mod print;
 mod program;
 
+use crate::analysis::values::{Facts, Set};
 use crate::llvm::{Function, Machine, Module};
-use crate::passes::{
-    Workshop, calm, casts, dispatch, dissolve, expect, fanout, fold, nest, peel, proxies, retry,
-    ring, rounding, watch,
-};
-use crate::pipeline::{self, reachable, roots};
-use crate::specialise::{Context, Specialiser};
-use crate::values::{Facts, Set};
+use crate::passes::idioms::{proxies, ring, rounding};
+use crate::passes::scheduler::{fanout, nest, retry, wait_horizon};
+use crate::passes::specialise::entries::{reachable, roots};
+use crate::passes::specialise::{Context, Specialiser, casts, dispatch, dissolve, expect, peel};
+use crate::passes::{Workshop, fold, watch};
+use crate::pipeline::{self};
 use crate::world::World;
 use program::Program;
 use std::collections::HashMap;
@@ -66,7 +66,9 @@ fn after_passes(text: &str, program: &Program, specialiser: &mut Specialiser) ->
     for pass in words(text, "passes") {
         let shop = &mut specialiser.shop;
         match pass {
-            "calm" => calm::run(shop.importer.calm.unwrap(), &[vec![function]]),
+            "wait_horizon" => {
+                wait_horizon::run(shop.importer.wait_horizon.unwrap(), &[vec![function]])
+            }
             "casts" => drop(casts::run(shop, function, &facts)),
             "dispatch" => drop(dispatch::run(shop, function, &facts)),
             "dissolve" => drop(dissolve::run(shop, function, &HashMap::new())),

@@ -92,7 +92,7 @@ impl Program {
         let part = |name| self.find(name).unwrap_or(Address::NULL);
         let channels = (0..).map_while(|number| self.find(&format!("channel{number}")));
         Some(Scheduler {
-            calm: [self.find("calm")?; 2],
+            wait_horizon: [self.find("wait_horizon")?; 2],
             run_methods: part("run_methods"),
             update_channels: part("update_channels"),
             cycle: part("cycle"),

@@ -9,10 +9,11 @@
 //! Left out on purpose: volatile and atomic loads, and loads wider than a register.
 
 use super::Workshop;
-use crate::flow::Flow;
-use crate::llvm::{Block, Function, Module, Opcode, Type, Value};
-use crate::sites;
-use crate::values::{Evaluator, Facts, Mode};
+use crate::analysis::effects;
+use crate::analysis::flow::Flow;
+use crate::analysis::values::{Evaluator, Facts, Mode};
+use crate::llvm::{Block, Function, Value};
+use crate::remarks::sites;
 use crate::world::Word;
 use std::collections::HashSet;
 use tweto_protocol::Span;
@@ -45,7 +46,7 @@ pub(crate) fn run_with(
             instruction.replace_uses(world.constant(word, instruction.ty()));
             folded.values += 1;
         }
-        if let Some((address, Some(size))) = written(instruction, world.module) {
+        if let Some((address, Some(size))) = effects::written(instruction, world.module) {
             let spans = evaluator.get(address).words.into_iter();
             let spans = spans.map(|word| Span::new(word.address(), size));
             let spans = spans.filter(|&span| world.is_contradicted_by(span));
@@ -86,16 +87,4 @@ fn live_blocks(function: Function) -> HashSet<Block> {
         }
     }
     live
-}
-
-/// The address that a store or a memory intrinsic writes, and how many bytes if that is constant.
-pub(crate) fn written(instruction: Value, module: Module) -> Option<(Value, Option<u64>)> {
-    let size = |ty: Type| Some(module.stored_size(ty));
-    if instruction.is(Opcode::LLVMStore) {
-        Some((instruction.operand(1), size(instruction.operand(0).ty())))
-    } else if instruction.is_memory_intrinsic() {
-        Some((instruction.operand(0), instruction.operand(2).as_integer()))
-    } else {
-        None
-    }
 }

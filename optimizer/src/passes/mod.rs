@@ -1,26 +1,16 @@
 //! The passes. Each opens with why it is sound, and has file tests in `optimizer/tests/`.
 
-pub(crate) mod calm;
-pub(crate) mod casts;
-pub(crate) mod dispatch;
-pub(crate) mod dissolve;
-pub(crate) mod expect;
-pub(crate) mod fanout;
 pub(crate) mod fold;
-pub(crate) mod inline;
-pub(crate) mod nest;
-pub(crate) mod peel;
-pub(crate) mod proxies;
-pub(crate) mod retry;
-pub(crate) mod ring;
-pub(crate) mod rounding;
+pub(crate) mod idioms;
+pub(crate) mod scheduler;
+pub(crate) mod specialise;
 pub(crate) mod watch;
 
 use crate::import::Importer;
 use crate::llvm::{Function, Machine};
-use crate::obstacles::{self, Obstacle};
-use crate::reason::Reason;
-use crate::sites::{SiteId, Sites};
+use crate::policy::reason::Reason;
+use crate::remarks::obstacles::{self, Obstacle};
+use crate::remarks::sites::{SiteId, Sites};
 use crate::world::World;
 use tweto_protocol::report::NativeTarget;
 use tweto_protocol::{Address, Spans};

@@ -1,5 +1,5 @@
 // Every block lies where it would natively: through start-up, waits in place, timed notifications
-// from native and specialised code, plans, spawned threads, and a lesson written to the cache.
+// from native and specialised code, wake lists, spawned threads, and a write to the cache.
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -51,7 +51,7 @@ struct Cpu : sc_module {
     void run() {
         show("at the start");
         wait(1, SC_NS);
-        show("after the plans");
+        show("after the wake lists");
         for (int round = 0; round < 3; ++round) {
             notify_natively(events, 200);
             wait(1, SC_US);
@@ -63,7 +63,7 @@ struct Cpu : sc_module {
             if (seed >> 20 < limit) sum += seed >> shift;
             wait(10, SC_NS);
         }
-        show("after the lesson");
+        show("after the failed check");
     }
 
     // Its first timed wait is one that could be in place.

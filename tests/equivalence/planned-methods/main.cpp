@@ -1,5 +1,5 @@
-// Methods that call no other code run by plans. Now and then, each kind of code changes what a plan
-// takes for granted, or looks at the queue that the agenda stands in for.
+// Methods that call no other code run by wake lists. Now and then, each kind of code changes what a
+// wake list takes for granted, or looks at the queue that the agenda stands in for.
 #include "design.h"
 #include <cstdio>
 #include <cstdlib>
@@ -98,7 +98,7 @@ struct Bench : sc_module {
         }
     }
 
-    // An event that is timed as often as not loses its plan each time.
+    // An event that is timed as often as not loses its wake list each time.
     void ring() {
         for (;;) {
             wait(35, SC_NS);

@@ -1,6 +1,6 @@
 // The kernel calls trace files, callbacks and asynchronous updates with no process in between. Here
-// each of them disables methods that run by plans. The clock's edge is the only delta event, so the
-// kernel's list of those never has room for two.
+// each of them disables methods that run by wake lists. The clock's edge is the only delta event,
+// so the kernel's list of those never has room for two.
 #include <atomic>
 #include <cstdint>
 #include <iostream>

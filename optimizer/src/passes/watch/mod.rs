@@ -12,29 +12,28 @@
 //! code, which reads it as usual, carries on. `region` makes the copy, `unroll` and `split` turn
 //! searches into comparisons, and `stores` deals with stores.
 
-mod effects;
+mod markers;
 mod region;
 mod split;
 mod stores;
 mod unroll;
 
 use super::{SIMPLIFY, Workshop, fold};
-use crate::flow::Flow;
+use crate::analysis::aliasing;
+use crate::analysis::flow::Flow;
+use crate::analysis::loops::Loop;
+use crate::analysis::values::{Evaluator, Facts, Mode};
+use crate::import::CHANGING;
 use crate::llvm::{Function, Opcode, Value};
-use crate::loops::Loop;
-use crate::values::{Evaluator, Facts, Mode};
+use crate::policy::budget;
 use crate::world::{Word, World};
-use crate::{aliasing, budget};
-use effects::Markers;
-use region::Plan;
+use markers::Markers;
+use region::Coverage;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use tweto_protocol::{Span, Spans};
 
 /// Most rounds need only this, which is several times cheaper than `SIMPLIFY`.
 const TIDY: &str = "sroa,instsimplify,tweto-exact,simplifycfg";
-
-/// Metadata on a load that is not worth watching.
-pub(crate) const CHANGING: &str = "tweto.changing";
 
 pub(crate) type Words = BTreeMap<Span, Word>;
 
@@ -54,19 +53,21 @@ pub(crate) fn run(shop: &mut Workshop, functions: &[(Function, Facts)]) -> Vec<(
         stores::note_writes(watcher.shop.world, *function, facts, &mut watcher.written);
     }
     for &(function, _) in functions.iter().rev() {
-        if let Some(plan) = Plan::for_whole(function, &watcher.quiet) {
+        if let Some(coverage) = Coverage::for_whole(function, &watcher.quiet) {
             watcher.quiet.insert(function);
-            if watcher.is_rewarding(function, &plan) {
+            if watcher.is_rewarding(function, &coverage) {
                 watcher.rewarding.insert(function);
             }
         }
     }
     let mut watches = Vec::new();
     for &(function, _) in functions {
-        let plan = Plan::for_loops(function, &watcher.quiet, watcher.shop.world.is_stress_test);
-        if let Some(plan) = plan.filter(|p| watcher.is_rewarding(function, p) && watcher.affords(p))
+        let coverage =
+            Coverage::for_loops(function, &watcher.quiet, watcher.shop.world.is_stress_test);
+        if let Some(coverage) =
+            coverage.filter(|p| watcher.is_rewarding(function, p) && watcher.affords(p))
         {
-            plan.build(function, &watcher.markers, Some(watches.len()));
+            coverage.build(function, &watcher.markers, Some(watches.len()));
             watches.push((function, watcher.fold_watched(function)));
         }
     }
@@ -92,18 +93,18 @@ struct Watcher<'s, 'w> {
 }
 
 impl Watcher<'_, '_> {
-    fn affords(&mut self, plan: &Plan) -> bool {
-        let is_affordable = self.copied + plan.size() <= budget::WATCHED_CODE;
-        self.copied += if is_affordable { plan.size() } else { 0 };
+    fn affords(&mut self, coverage: &Coverage) -> bool {
+        let is_affordable = self.copied + coverage.size() <= budget::WATCHED_CODE;
+        self.copied += if is_affordable { coverage.size() } else { 0 };
         is_affordable
     }
 
-    fn is_rewarding(&self, function: Function, plan: &Plan) -> bool {
+    fn is_rewarding(&self, function: Function, coverage: &Coverage) -> bool {
         let flow = Flow::of(function);
         let mut proofs =
             Evaluator::new(self.shop.world, &flow, &self.facts[&function], Mode::Prove);
         let counts = loop_counts(&flow);
-        plan.instructions().any(|instruction| match instruction.called_function() {
+        coverage.instructions().any(|instruction| match instruction.called_function() {
             Some(callee) => self.rewarding.contains(&callee),
             None if instruction.is(Opcode::LLVMLoad) => {
                 proofs.evaluate(instruction.operand(0));
@@ -148,7 +149,7 @@ impl Watcher<'_, '_> {
             }
             is_simplified = !changed;
         }
-        aliasing::trust_accesses(self.shop, function, Some(self.markers.would_touch));
+        aliasing::trust_accesses(world, self.shop.machine, function, self.markers.would_touch);
         for call in function.calls() {
             let Some(general) = region::awaited(call) else { continue };
             let (variant, needed) = self.variant(general);
@@ -166,8 +167,9 @@ impl Watcher<'_, '_> {
             let facts = parameters
                 .filter_map(|(old, new)| Some((new, self.facts[&function].get(&old)?.clone())));
             self.facts.insert(variant, facts.collect());
-            let plan = Plan::for_whole(variant, &self.quiet).filter(|plan| self.affords(plan));
-            plan.unwrap_or_default().build(variant, &self.markers, None);
+            let coverage =
+                Coverage::for_whole(variant, &self.quiet).filter(|coverage| self.affords(coverage));
+            coverage.unwrap_or_default().build(variant, &self.markers, None);
             let words = self.fold_watched(variant);
             self.variants.insert(function, (variant, words));
         }

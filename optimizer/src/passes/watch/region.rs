@@ -1,11 +1,12 @@
 //! Chooses the blocks to watch, copies them, and joins the copy to the general code.
 
-use super::effects::{Effect, Markers, effect};
-use crate::budget;
-use crate::flow::Flow;
+use super::markers::Markers;
+use crate::analysis::effects::{self, Effect};
+use crate::analysis::flow::Flow;
+use crate::analysis::loops::Loop;
 use crate::llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
-use crate::loops::Loop;
-use crate::passes::{LIKELY, fold};
+use crate::passes::LIKELY;
+use crate::policy::budget;
 use std::collections::{HashMap, HashSet};
 use std::mem::offset_of;
 use tweto_protocol::manifest::Gate;
@@ -29,9 +30,9 @@ fn await_variant(call: Value) {
     call.set_callee(pending);
 }
 
-/// The default plan watches nothing.
+/// The default coverage watches nothing.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct Coverage {
     /// The part of each block that comes before its first unknown effect is watched.
     blocks: Vec<Block>,
     /// A loop's header, and the predecessors that are to try the gate.
@@ -51,7 +52,9 @@ struct Survey<'s> {
 impl<'s> Survey<'s> {
     fn of(function: Function, quiet: &'s HashSet<Function>) -> Self {
         let flow = Flow::of(function);
-        let is_noisy = |b: &Block| b.instructions().any(|i| effect(i, quiet) == Effect::Unknown);
+        let is_noisy = |b: &Block| {
+            b.instructions().any(|i| effects::on_watched_words(i, quiet) == Effect::Unknown)
+        };
         let noisy = flow.order.iter().copied().filter(is_noisy).collect();
         Survey { warm: flow.warm_blocks(), flow, quiet, noisy }
     }
@@ -71,7 +74,9 @@ impl<'s> Survey<'s> {
     /// Whether the loop is more than a search, and can go round without leaving watched code.
     fn does_quiet_work(&self, candidate: &Loop) -> bool {
         let calls_clone = |block: &Block| {
-            block.instructions().any(|i| effect(i, self.quiet) == Effect::QuietCall)
+            block
+                .instructions()
+                .any(|i| effects::on_watched_words(i, self.quiet) == Effect::QuietCall)
         };
         let reached = self.reach(candidate.header, |block| candidate.contains(block));
         let mut latches = self.flow.predecessors(candidate.header);
@@ -83,26 +88,26 @@ impl<'s> Survey<'s> {
         candidate.blocks.iter().any(|block| self.noisy.contains(block) && self.warm.contains(block))
     }
 
-    fn plan(&self, reached: &HashSet<Block>) -> Plan {
+    fn coverage(&self, reached: &HashSet<Block>) -> Coverage {
         let blocks = self.flow.order.iter().copied().filter(|b| reached.contains(b)).collect();
-        Plan { blocks, quiet: self.quiet.clone(), ..Plan::default() }
+        Coverage { blocks, quiet: self.quiet.clone(), ..Coverage::default() }
     }
 }
 
-impl Plan {
+impl Coverage {
     /// Watches a function from its entry, for callers that are in watched code already. A function
     /// with a loop that leaves watched code again and again needs gates of its own instead.
-    pub fn for_whole(function: Function, quiet: &HashSet<Function>) -> Option<Plan> {
+    pub fn for_whole(function: Function, quiet: &HashSet<Function>) -> Option<Coverage> {
         let survey = Survey::of(function, quiet);
         let reached = survey.reach(function.entry(), |_| true);
         let returns = |b: &Block| b.terminator().is(Opcode::LLVMRet) && !survey.noisy.contains(b);
         let needs_gates = |l: &Loop| survey.is_interrupted(l) && survey.does_quiet_work(l);
         (reached.iter().any(returns) && !Loop::all(&survey.flow).iter().any(needs_gates))
-            .then(|| survey.plan(&reached))
+            .then(|| survey.coverage(&reached))
     }
 
     /// Watches the loops that do quiet work, or else `all` of them.
-    pub fn for_loops(function: Function, quiet: &HashSet<Function>, all: bool) -> Option<Plan> {
+    pub fn for_loops(function: Function, quiet: &HashSet<Function>, all: bool) -> Option<Coverage> {
         let survey = Survey::of(function, quiet);
         let mut loops = Loop::all(&survey.flow);
         loops.retain(|candidate| {
@@ -122,11 +127,11 @@ impl Plan {
             }
         }
         let counted = loops.iter().map(|counted| counted.header).collect();
-        (!gates.is_empty()).then(|| Plan { gates, counted, ..survey.plan(&reached) })
+        (!gates.is_empty()).then(|| Coverage { gates, counted, ..survey.coverage(&reached) })
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
-        let is_watched = |i: &Value| effect(*i, &self.quiet) != Effect::Unknown;
+        let is_watched = |i: &Value| effects::on_watched_words(*i, &self.quiet) != Effect::Unknown;
         self.blocks.iter().flat_map(move |block| block.instructions().take_while(is_watched))
     }
 
@@ -148,7 +153,7 @@ impl Plan {
         let copies = Block::copy(&pieces.blocks);
 
         for instruction in pieces.blocks.iter().flat_map(|block| copies[block].instructions()) {
-            if effect(instruction, &self.quiet) == Effect::QuietCall {
+            if effects::on_watched_words(instruction, &self.quiet) == Effect::QuietCall {
                 await_variant(instruction);
             }
         }
@@ -204,7 +209,7 @@ impl Plan {
         for mut block in starts {
             pieces.blocks.push(block);
             for instruction in block.instructions().collect::<Vec<_>>() {
-                let effect = effect(instruction, &self.quiet);
+                let effect = effects::on_watched_words(instruction, &self.quiet);
                 if effect == Effect::Unknown {
                     instruction.split_before();
                     break;
@@ -279,7 +284,7 @@ struct Pieces {
 /// Makes `block` go to `exit` if the store that it starts with would touch a watched word.
 fn test_store(block: Block, exit: Block, markers: &Markers) {
     let module = block.function().module();
-    let mut stores = block.instructions().filter_map(|i| Some((i, fold::written(i, module)?)));
+    let mut stores = block.instructions().filter_map(|i| Some((i, effects::written(i, module)?)));
     let (store, (address, size)) = stores.next().expect("the block was cut at a store");
     let rest = store.split_before();
     let (end, word) = (block.terminator(), Type::int(64));

@@ -3,10 +3,10 @@
 //!
 //! Sound because it only duplicates blocks.
 
-use crate::budget;
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
+use crate::analysis::values::Evaluator;
 use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
-use crate::values::Evaluator;
+use crate::policy::budget;
 use crate::world::World;
 use std::collections::HashSet;
 use tweto_protocol::{Span, Spans};

@@ -4,13 +4,14 @@
 //! no watched word, and only if the address is trusted: see `aliasing.rs`. Otherwise a cheap test
 //! clears the common case, and the plugin decides the rest.
 
-use super::effects::Markers;
-use crate::flow::Flow;
+use super::markers::Markers;
+use crate::analysis::flow::Flow;
+use crate::analysis::values::{Evaluator, Facts, Mode};
+use crate::analysis::{aliasing, effects};
 use crate::llvm::{Builder, Function, Opcode, Predicate, Type, Value};
-use crate::passes::{LIKELY, Workshop, fold};
-use crate::values::{Evaluator, Facts, Mode};
+use crate::passes::{LIKELY, Workshop};
+use crate::policy::budget;
 use crate::world::{Word, World};
-use crate::{aliasing, budget};
 use std::collections::HashSet;
 use tweto_protocol::manifest::{FILTER_SIZE, FILTER_SYMBOL, OVERLAPS_SYMBOL};
 use tweto_protocol::{Address, Span, Spans};
@@ -26,7 +27,7 @@ pub(super) fn note_writes(world: &World, function: Function, facts: &Facts, writ
     let warm = flow.warm_blocks();
     let mut guesses = Evaluator::new(world, &flow, facts, Mode::Guess);
     let instructions = flow.instructions().into_iter().filter(|i| warm.contains(&i.block()));
-    for (address, size) in instructions.filter_map(|i| fold::written(i, world.module)) {
+    for (address, size) in instructions.filter_map(|i| effects::written(i, world.module)) {
         let (mut base, mut offset, mut reach) = (address, 0, size);
         while base.is_instruction()
             && base.is(Opcode::LLVMGetElementPtr)
@@ -55,7 +56,7 @@ pub(super) fn note_writes(world: &World, function: Function, facts: &Facts, writ
 pub(super) fn note_constant_writes(world: &World, function: Function, written: &mut Spans) {
     let warm = Flow::of(function).warm_blocks();
     for instruction in warm.iter().flat_map(|block| block.instructions()) {
-        if let Some((address, Some(size))) = fold::written(instruction, world.module)
+        if let Some((address, Some(size))) = effects::written(instruction, world.module)
             && let Some(word) = world.word(address)
         {
             written.insert(Span::new(word.address(), size));
@@ -188,7 +189,7 @@ impl Offset {
         let [exit, onward] = head.successors()[..] else { return None };
         (exit != onward && onward.predecessors() == [head]).then_some(())?;
         let writes_there =
-            |i: &Value| fold::written(*i, world.module) == Some((address, Some(self.size)));
+            |i: &Value| effects::written(*i, world.module) == Some((address, Some(self.size)));
         let store = onward.instructions().find(writes_there)?;
         let is_inside = self.is_between(builder, self.extent.start, self.extent.end)?;
         store.set_operand(

@@ -5,11 +5,11 @@
 //! because each copy is entered only after comparing those variables with its state, and any other
 //! state goes to the original loop. The comparisons fold when the loads in the copies do.
 
-use crate::budget;
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
+use crate::analysis::loops::Loop;
+use crate::analysis::values::{Evaluator, Facts, Mode};
 use crate::llvm::{Block, Builder, Function, Opcode, Value};
-use crate::loops::Loop;
-use crate::values::{Evaluator, Facts, Mode};
+use crate::policy::budget;
 use crate::world::{Word, World};
 use std::collections::HashSet;
 use tweto_protocol::Spans;

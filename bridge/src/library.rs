@@ -1,0 +1,69 @@
+//! What is known, by name, of the functions and variables of SystemC, of the C and C++ libraries,
+//! and of Tweto's runtime. Every name here is mangled.
+
+/// The least severity at which a report is taken to end the run.
+pub const SC_ERROR: u64 = 2;
+/// From the pointer to the slots of a ring of temporaries, to the ring's index.
+pub const RING_INDEX: i64 = -8;
+/// Only the runtime's switch of threads clobbers this register, which even a call preserves.
+pub const SWITCH_CLOBBER: &str = "~{r15}";
+/// The namespace of the runtime's helpers and scheduler.
+pub const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
+
+/// `sc_report_handler::report`, whose first argument is the severity.
+pub fn is_report(name: &str) -> bool {
+    name.starts_with("_ZN7sc_core17sc_report_handler6reportE")
+}
+
+/// A model's endless loop does not return either, so failures are known by name.
+pub fn is_failure(name: &str) -> bool {
+    name.starts_with("_ZN7sc_core19sc_assertion_failed")
+        || name.starts_with("_ZNK9tlm_utils") && name.contains("13display_error")
+        || name.starts_with("_ZSt") && name.contains("__throw_")
+        || matches!(name, "__cxa_throw" | "__cxa_rethrow" | "__assert_fail" | "abort")
+}
+
+/// The range checks of `sc_int` and `sc_uint` report an error, and abort if that does not throw.
+pub fn never_returns(name: &str) -> bool {
+    let classes = ["_ZNK5sc_dt11sc_int_base", "_ZNK5sc_dt12sc_uint_base"];
+    let member = classes.iter().find_map(|class| name.strip_prefix(class));
+    matches!(member, Some("13invalid_rangeEii" | "13invalid_indexEi" | "14invalid_lengthEv"))
+}
+
+pub fn is_in_sc_core(name: &str) -> bool {
+    ["_ZN7sc_core", "_ZNK7sc_core"].iter().any(|scope| name.starts_with(scope))
+}
+
+/// The convenience sockets are templates, and so are compiled with the model.
+pub fn involves_tlm_utils(name: &str) -> bool {
+    name.contains("9tlm_utils")
+}
+
+/// An extension's ID has four bytes, is const, and is set when its library is loaded.
+pub fn is_extension_id(name: &str) -> bool {
+    name.starts_with("_ZN3tlm13tlm_extensionI") && name.ends_with("E2IDE")
+}
+
+/// `printf`, `std::format`, fmt, and `operator<<` for text.
+pub fn formats_text(name: &str) -> bool {
+    ["printf", "vformat", "__ostream_insert"].iter().any(|part| name.contains(part))
+}
+
+/// Whether clang gives this name to the type of a bit or a range of `sc_int` or `sc_uint`.
+pub fn is_proxy_type(name: &str) -> bool {
+    let class = name.strip_prefix("class.sc_dt::").and_then(|rest| rest.split('.').next());
+    matches!(class, Some("sc_int_bitref" | "sc_int_subref" | "sc_uint_bitref" | "sc_uint_subref"))
+}
+
+/// Templates that exist to call the model.
+pub fn is_call_wrapper(name: &str) -> bool {
+    ["17_Function_handler", "15sc_spawn_object", "St5_Bind"].iter().any(|part| name.contains(part))
+}
+
+/// The runtime's copies of `std::map`'s steps.
+pub fn is_tree_helper(name: &str) -> bool {
+    ["9next_node", "13previous_node"].iter().any(|part| name.contains(part))
+}
+
+/// The functions of the kernel's QuickThreads, which are C.
+pub const THREAD_SWITCHES: [&str; 2] = ["qt_", "sc_cor_"];

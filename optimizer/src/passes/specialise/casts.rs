@@ -1,0 +1,82 @@
+//! Answers a `dynamic_cast` at compile time for the classes that its operand is likely to have.
+//!
+//! Sound because the result depends only on the operand's vtable and the two types, the vtable is
+//! compared at run time, and the library still answers for any other.
+//!
+//! Left out on purpose: a cast where either class is an ambiguous or inaccessible base.
+
+use crate::analysis::flow::Flow;
+use crate::analysis::values::{Evaluator, Facts, Mode};
+use crate::llvm::{Builder, Function, Type, Value};
+use crate::passes::{LIKELY, Workshop};
+use crate::policy::budget;
+use crate::remarks::sites;
+use crate::world::{Word, World};
+use std::collections::BTreeMap;
+use tweto_protocol::{Span, rtti};
+
+const ANSWERED: &str = "tweto.cast";
+
+/// Returns how many casts it answered.
+pub(crate) fn run(shop: &Workshop, function: Function, facts: &Facts) -> usize {
+    let is_cast = |call: &Value| {
+        call.called_function().is_some_and(|callee| callee.name() == "__dynamic_cast")
+            && call.metadata(ANSWERED).is_none()
+    };
+    let casts: Vec<_> = function.calls().into_iter().filter(is_cast).collect();
+    if casts.is_empty() {
+        return 0;
+    }
+    let (world, flow) = (shop.world, Flow::of(function));
+    let mut guesses = Evaluator::new(world, &flow, facts, Mode::Guess);
+    let mut answered = Vec::new();
+    for cast in casts {
+        let objects = guesses.evaluate(cast.operand(0)).words.into_iter();
+        let answers: BTreeMap<_, _> = objects.filter_map(|o| answer(world, cast, o)).collect();
+        if (1..=budget::FUNCTION_TARGETS).contains(&answers.len()) {
+            answered.push((cast, answers));
+        }
+    }
+    for (cast, answers) in &answered {
+        let (cast, pointer) = (cast.without_unwind(), Type::pointer());
+        cast.set_node(ANSWERED, &[]);
+        sites::settle(cast);
+        let vptr = Builder::before(cast).load(pointer, cast.operand(0));
+        for (&vtable, distance) in answers {
+            let is_class = Builder::before(cast).equal(vptr, world.constant(vtable, pointer));
+            let (copy, branch) = cast.version(is_class);
+            branch.set_weights(LIKELY, 1);
+            let offset = |distance| Builder::before(copy).offset(copy.operand(0), distance);
+            copy.replace_uses(distance.map_or(pointer.zero(), offset));
+            copy.erase();
+        }
+    }
+    answered.len()
+}
+
+/// The object's vtable, and the distance to the result unless the cast fails.
+fn answer(world: &World, cast: Value, object: Word) -> Option<(Word, Option<i64>)> {
+    let (memory, pointer) = (world.memory, Type::pointer());
+    let vtable = world.read(world.scalar_at(object, pointer)?, pointer)?;
+    world.is_read_only(vtable.address()).then_some(())?;
+    // These tie the answer to the class, should another run put a different vtable here.
+    let place = |offset| Span::new(vtable.address().offset(offset), 8);
+    let (to_whole, class) =
+        (world.read(place(-16), Type::int(64))?, world.read(place(-8), pointer)?);
+    world.rely_if_constant(place(-16), to_whole);
+    world.rely_if_constant(place(-8), class);
+
+    let bases = rtti::bases(memory, object.address().offset(to_whole.bits as i64));
+    let find = |operand| {
+        let class = world.word(cast.operand(operand))?.address();
+        let name = rtti::name_of(memory, class)?;
+        let mut found = bases.iter().filter(|base| base.name == name);
+        match (found.next(), found.next()) {
+            (None, _) => Some(None),
+            (Some(base), None) if base.is_public && base.class == class => Some(Some(base.offset)),
+            _ => None,
+        }
+    };
+    let from = find(1)?.filter(|&offset| offset == -(to_whole.bits as i64))?;
+    Some((vtable, find(2)?.map(|to| to - from)))
+}

@@ -1,0 +1,116 @@
+//! Every limit on the optimiser's work. Sizes are in LLVM instructions.
+//!
+//! Past a limit, the code in question is called natively or left as it is, so no limit affects
+//! results.
+
+use std::time::Duration;
+
+// Clones and compile time
+
+/// Instructions copied and simplified, in all.
+pub const WORK: usize = 400_000;
+/// Instructions handed to the code generator, in all.
+pub const CODE: usize = 60_000;
+/// After this, no further function is specialised.
+pub const TIME: Duration = Duration::from_secs(20);
+pub const CLONES_PER_FUNCTION: usize = 96;
+pub const CALL_DEPTH: usize = 48;
+/// How often one function may appear in a chain of specialised calls, as a router does when it
+/// forwards to another of its class.
+pub const NESTING: usize = 5;
+/// Rounds of folding, dispatching and inlining on one function.
+pub const ROUNDS: usize = 8;
+/// More instances of a process than this share one copy of its code.
+pub const SEPARATE_INSTANCES: usize = 8;
+/// The same for threads that stream through FIFOs.
+pub const SEPARATE_STREAMS: usize = 32;
+/// Instructions in the separate copies of such instances, in all.
+pub const SEPARATE_CODE: usize = 10_000;
+/// How many calls deep to look for something worth specialising.
+pub const LOOKAHEAD: usize = 12;
+/// Calls of loggers that get a clone. The first may be a routine that prints a banner and then works.
+pub const LOGGER_CALLS: usize = 2;
+
+// Sets of values
+
+pub const SET: usize = 4096;
+/// Instructions followed back from one value.
+pub const SLICE: usize = 400;
+/// Elements guessed for an array of unknown length, and steps taken through a linked structure.
+pub const GUESSED_ELEMENTS: usize = 64;
+/// Branches at one call site, by object and by function.
+pub const OBJECT_TARGETS: usize = 32;
+pub const OBJECTS_OF_A_CLASS: usize = 12;
+pub const SHARED_OBJECTS_OF_A_CLASS: usize = 4;
+pub const FUNCTION_TARGETS: usize = 16;
+
+// Inlining
+
+/// Inlined on sight.
+pub const TINY_CALLEE: usize = 24;
+/// Inlined even though specialising it gained nothing.
+pub const PLAIN_CALLEE: usize = 160;
+pub const SPECIALISED_CALLEE: usize = 2800;
+/// The tests before an early return, which are inlined when the rest stays native.
+pub const PEELED: usize = 40;
+/// A callee larger than this is inlined only so often, unless it is handed something to dissolve.
+pub const REPEATED_CALLEE: usize = 300;
+pub const REPEATS: usize = 4;
+/// What copies of one modest callee may add to one caller.
+pub const REPETITION: usize = 600;
+pub const CALLER: usize = 6000;
+/// A caller that passes one of its locals, which inlining may dissolve.
+pub const OWNING_CALLER: usize = 10_000;
+/// A caller that passes on what it was given. It must leave room for wrappers and stay inlinable.
+pub const FORWARDING_CALLER: usize = 2000;
+pub const WRAPPER: usize = 100;
+/// A method is inlined into the scheduler's loop if it is this short, and at least one method in so
+/// many shares its code.
+pub const INLINED_METHOD: usize = 400;
+pub const INLINED_METHOD_SHARE: usize = 8;
+/// One of the scheduler's loops is inlined into its cycle if it is this short.
+pub const INLINED_LOOP: usize = 100;
+/// A design with this many methods gets wake lists.
+pub const METHODS_FOR_WAKE_LISTS: usize = 8;
+/// What follows a wait in its loop's iteration, which is copied to move the wait out of the loop.
+pub const NESTED_TAIL: usize = 1500;
+/// A loop this small has room for one inlined wait and a test, and little else.
+pub const RETRY_LOOP: usize = 120;
+
+// Stack, in bytes
+
+/// A callee with more locals than this keeps its own frame.
+pub const CALLEE_FRAME: u64 = 1024;
+pub const CALLER_FRAME: u64 = 16 * 1024;
+
+// Dissolving
+
+/// In bytes.
+pub const DISSOLVED_OBJECT: u64 = 512;
+pub const DISSOLVED_EXTENSIONS: u64 = 32;
+/// Instructions duplicated for one object.
+pub const DUPLICATED: usize = 1500;
+
+// Watching
+
+/// Instructions copied into watched code, in all.
+pub const WATCHED_CODE: usize = 30_000;
+/// Instructions that unrolling and splitting may add to one function.
+pub const WATCHED_GROWTH: usize = 12_000;
+pub const WATCH_ROUNDS: usize = 60;
+/// A smaller loop is a search, or too light to repay a check.
+pub const WORK_LOOP: usize = 24;
+/// In iterations.
+pub const SHORT_LOOP: u64 = 1 << 16;
+/// Words that one load may read.
+pub const WATCHED_CHOICES: usize = 64;
+/// Instructions between a load and the decision that makes it worth folding.
+pub const STEERING_DISTANCE: usize = 4;
+pub const SEARCH_LOOP: usize = 80;
+pub const SEARCH_STATES: usize = 65;
+/// Instructions interpreted for one state.
+pub const SEARCH_STEPS: usize = 1000;
+/// Instructions copied for one outcome of a choice.
+pub const SPLIT: usize = 200;
+/// Entries of a table of pointers, such as a hash table's buckets, that get a branch each.
+pub const SPLIT_TABLE: u64 = 32;

@@ -1,0 +1,4 @@
+//! What the passes note for the report.
+
+pub(crate) mod obstacles;
+pub(crate) mod sites;

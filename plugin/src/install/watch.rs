@@ -1,0 +1,249 @@
+//! The run-time side of watched memory: the checks that specialised code calls.
+//!
+//! These run on a process's stack, in the middle of the model's code, so they leave `errno` alone
+//! and never fault, even on a word whose memory has gone or is protected. A word is read directly
+//! only while its page is known to be readable, and otherwise through the kernel.
+
+use crate::allocator::PAGE;
+use crate::cache::unstable_words::WordPath;
+use crate::guard::{self, catching_panics, keeping_errno};
+use crate::snapshot::binding::Bound;
+use crate::snapshot::memory::{OwnMemory, Permanence};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use tweto_protocol::manifest::{self, Gate, Layout};
+use tweto_protocol::{Address, Span, Spans};
+
+/// Room for a check, and for a panic in one. An unstable word is recorded on another stack.
+pub(crate) const STACK: u64 = 32 << 10;
+/// A gate whose checks do not pay is passed at most this many times between two of them.
+const MAX_PATIENCE: u64 = (1 << 12) - 1;
+/// Costs, in loop iterations of watched code that it takes to repay them.
+const WORDS_PER_ITERATION: usize = 6;
+const CALL_COST: u64 = 3;
+const SYSTEM_CALL_COST: u64 = 200;
+const SYSTEM_WORD_COST: u64 = 10;
+
+struct Word {
+    span: Span,
+    value: u64,
+    path: WordPath,
+    has_changed: AtomicBool,
+}
+
+#[derive(Default)]
+struct Watch {
+    /// Words whose memory stays mapped, or does while the program break is above `heap_end`.
+    direct: Vec<Word>,
+    heap_end: u64,
+    /// The page of a direct word may have become unreadable, so they too are read through the kernel.
+    is_at_risk: AtomicBool,
+    /// Words that are read through the kernel.
+    unmappable: Vec<Word>,
+    cost: u64,
+    passed: AtomicU64,
+    failed: AtomicU64,
+}
+
+pub(crate) struct Options {
+    pub is_stress_test: bool,
+    /// Whether `pages_at_risk` will be called for all of the program.
+    pub hears_of_pages: bool,
+}
+
+type Learn = Box<dyn Fn(Vec<WordPath>) + Send + Sync>;
+
+struct Watching {
+    watches: Vec<Watch>,
+    all: Spans,
+    filter: Vec<u8>,
+    max_patience: u64,
+    learn: Learn,
+}
+
+static WATCHING: OnceLock<Watching> = OnceLock::new();
+
+/// Returns the symbols that the code needs. `learn` hears of each word that changes, once.
+pub(crate) fn install(
+    layout: &Layout,
+    bound: &Bound,
+    memory: &OwnMemory,
+    options: Options,
+    learn: Learn,
+) -> Option<[(&'static str, u64); 3]> {
+    let (mut watches, mut all) = (Vec::new(), Spans::default());
+    let mut filter = vec![0; manifest::FILTER_SIZE as usize];
+    for facts in &layout.watches {
+        let mut watch = Watch::default();
+        for fact in &facts.words {
+            let (span, path) = (bound.span(fact)?, WordPath::about(fact, &layout.objects));
+            let word = Word { span, value: bound.value(fact.2)?, path, has_changed: false.into() };
+            match memory.permanence(span.start) {
+                _ if !options.hears_of_pages => watch.unmappable.push(word),
+                Permanence::Permanent => watch.direct.push(word),
+                Permanence::BelowBreak => {
+                    watch.heap_end = watch.heap_end.max(span.end.0);
+                    watch.direct.push(word);
+                }
+                Permanence::None => watch.unmappable.push(word),
+            }
+            all.insert(span);
+            for granule in (span.start.0 - 7) / 8..=(span.end.0 - 1) / 8 {
+                filter[(granule % manifest::FILTER_SIZE) as usize] = 1;
+            }
+        }
+        watch.cost = CALL_COST + (watch.direct.len() / WORDS_PER_ITERATION) as u64;
+        watch.cost += cost_through_kernel(&watch.unmappable);
+        watches.push(watch);
+    }
+    let max_patience = if options.is_stress_test { 0 } else { MAX_PATIENCE };
+    let watching = WATCHING.get_or_init(|| Watching { watches, all, filter, max_patience, learn });
+    Some([
+        (manifest::CHECK_SYMBOL, check as *const () as u64),
+        (manifest::OVERLAPS_SYMBOL, overlaps as *const () as u64),
+        (manifest::FILTER_SYMBOL, watching.filter.as_ptr() as u64),
+    ])
+}
+
+fn cost_through_kernel(words: &[Word]) -> u64 {
+    if words.is_empty() { 0 } else { SYSTEM_CALL_COST + SYSTEM_WORD_COST * words.len() as u64 }
+}
+
+/// The runtime calls this before the program protects, unmaps or replaces these pages.
+pub(crate) extern "C" fn pages_at_risk(start: u64, size: u64) {
+    catching_panics(|| {
+        let end = start.saturating_add(size).saturating_add(PAGE as u64 - 1) & !(PAGE as u64 - 1);
+        let pages = Span { start: Address(start.min(end)), end: Address(end) };
+        let watching = WATCHING.get().filter(|watching| watching.all.overlaps(pages));
+        for watch in watching.iter().flat_map(|watching| &watching.watches) {
+            if watch.direct.iter().any(|word| word.span.overlaps(pages)) {
+                watch.is_at_risk.store(true, Relaxed);
+            }
+        }
+    });
+}
+
+/// In doubt, the answer sends control to the general code.
+extern "C" fn overlaps(address: u64, size: u64) -> bool {
+    let test = || Some(WATCHING.get()?.all.overlaps(Span::new(Address(address), size)));
+    catching_panics(test).flatten().unwrap_or(true)
+}
+
+/// As above. After a panic, the gate stays shut.
+extern "C" fn check(index: usize, gate: &mut Gate) -> bool {
+    let Some(watching) = WATCHING.get() else { return false };
+    catching_panics(|| check_words(watching, &watching.watches[index], gate)).unwrap_or_else(|| {
+        gate.skip = i64::MAX as u64;
+        false
+    })
+}
+
+fn check_words(watching: &Watching, watch: &Watch, gate: &mut Gate) -> bool {
+    let hold_safely = |words: &[Word]| words.is_empty() || keeping_errno(|| all_hold_safely(words));
+    let (direct_words_hold, cost) = if watch.is_at_risk.load(Relaxed) {
+        (hold_safely(&watch.direct), watch.cost + cost_through_kernel(&watch.direct))
+    } else {
+        // SAFETY: sbrk(0) changes nothing.
+        let is_mapped = watch.heap_end <= unsafe { libc::sbrk(0) } as u64;
+        // SAFETY: each direct word is readable, by its permanence and the two tests above.
+        (is_mapped && watch.direct.iter().all(|word| unsafe { word.holds() }), watch.cost)
+    };
+    let holds = direct_words_hold && hold_safely(&watch.unmappable);
+    let count = if holds { &watch.passed } else { &watch.failed };
+    count.store(count.load(Relaxed) + 1, Relaxed);
+    let has_paid = holds && std::mem::take(&mut gate.work) >= cost;
+    gate.patience = if has_paid { 0 } else { (2 * gate.patience + 1).min(watching.max_patience) };
+    gate.skip = gate.patience;
+    // Looking at every word is slow, so it is done less and less often.
+    if !holds && count.load(Relaxed).is_power_of_two() {
+        // Without memory, nothing is learnt.
+        guard::run("", || note_changes(watch, &watching.learn));
+    }
+    holds
+}
+
+fn note_changes(watch: &Watch, learn: &Learn) {
+    let is_new = |word: &&Word| {
+        !word.has_changed.load(Relaxed)
+            && !all_hold_safely(std::slice::from_ref(word))
+            && !word.has_changed.swap(true, Relaxed)
+    };
+    let words = watch.direct.iter().chain(&watch.unmappable);
+    let changed: Vec<_> = words.filter(is_new).map(|word| word.path.clone()).collect();
+    if !changed.is_empty() {
+        learn(changed);
+    }
+}
+
+impl Word {
+    /// # Safety
+    /// The word must be mapped.
+    unsafe fn holds(&self) -> bool {
+        let at = self.span.start.0 as *const u8;
+        // SAFETY: by the caller's promise.
+        self.value
+            == unsafe {
+                match self.span.size() {
+                    8 => at.cast::<u64>().read_unaligned(),
+                    4 => at.cast::<u32>().read_unaligned().into(),
+                    size => {
+                        (0..size as usize).fold(0, |sum, i| sum | u64::from(*at.add(i)) << (8 * i))
+                    }
+                }
+            }
+    }
+}
+
+fn all_hold_safely(words: &[Word]) -> bool {
+    const BATCH: usize = 64;
+    words.chunks(BATCH).all(|words| {
+        let mut values = [0u64; BATCH];
+        let empty = libc::iovec { iov_base: std::ptr::null_mut(), iov_len: 0 };
+        let (mut to, mut from) = ([empty; BATCH], [empty; BATCH]);
+        for (index, (word, value)) in words.iter().zip(&mut values).enumerate() {
+            let iov_len = word.span.size() as usize;
+            to[index] = libc::iovec { iov_base: std::ptr::from_mut(value).cast(), iov_len };
+            from[index] = libc::iovec { iov_base: word.span.start.0 as *mut _, iov_len };
+        }
+        let count = words.len() as u64;
+        // SAFETY: each destination is one of `values`, and the kernel checks the sources.
+        let read = unsafe {
+            libc::process_vm_readv(libc::getpid(), to.as_ptr(), count, from.as_ptr(), count, 0)
+        };
+        read as u64 == words.iter().map(|word| word.span.size()).sum::<u64>()
+            && words.iter().zip(values).all(|(word, value)| word.value == value)
+    })
+}
+
+pub(crate) fn update(report: &mut tweto_protocol::report::Watching) {
+    let Some(watching) = WATCHING.get() else { return };
+    let mut distinct = std::collections::HashSet::new();
+    for (watch, line) in watching.watches.iter().zip(&mut report.list) {
+        let words = || watch.direct.iter().chain(&watch.unmappable);
+        distinct.extend(words().map(|word| word.span));
+        line.passed_checks = watch.passed.load(Relaxed);
+        line.failed_checks = watch.failed.load(Relaxed);
+        line.changed_words = words().filter(|word| word.has_changed.load(Relaxed)).count();
+    }
+    report.words = distinct.len();
+    report.failed_checks = report.list.iter().map(|line| line.failed_checks).sum();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_check_shuts_its_gate() {
+        let (watches, all, filter) = Default::default();
+        WATCHING.get_or_init(|| Watching {
+            watches,
+            all,
+            filter,
+            max_patience: 0,
+            learn: Box::new(drop),
+        });
+        let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+        assert!(!check(1, &mut gate) && gate.skip > MAX_PATIENCE);
+    }
+}

@@ -1,0 +1,4 @@
+//! Measures where the run spends its time.
+
+pub(crate) mod profile;
+pub(crate) mod sampler;
