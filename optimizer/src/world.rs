@@ -68,6 +68,9 @@ pub(crate) struct Log {
     pub pointers: HashMap<Address, Word>,
     /// For each object, a span around the doubtful addresses that were taken to lie in it.
     pub claims: BTreeMap<ObjectId, Span>,
+    /// The objects in which a constant has landed by chance. Any other doubtful address comes from
+    /// a watched word, and so exists only once watched code has been entered.
+    pub strayed_into: BTreeSet<ObjectId>,
 }
 
 pub(crate) struct World<'s> {
@@ -205,6 +208,7 @@ impl<'s> World<'s> {
         // A constant such as `table - 0x1000` or the end of a section may land in another object.
         let own_image = self.image(span.start).filter(|_| self.is_read_only(span.start));
         let has_strayed = own_image.is_some_and(|image| !image.span.contains(word.address()));
+        self.log.borrow_mut().strayed_into.extend(word.object.filter(|_| has_strayed));
         Some(if has_strayed { self.doubted(word) } else { word })
     }
 

@@ -109,6 +109,8 @@ pub struct Layout {
     /// The start and the size of memory that the code takes to be part of an object, though the
     /// object may be smaller in this run. No other object may lie there.
     pub claims: Vec<(Place, u64)>,
+    /// The same for watched code alone, which must not be entered if another object lies there.
+    pub watched_claims: Vec<(Place, u64)>,
     pub watches: Vec<Watch>,
 }
 

@@ -64,7 +64,9 @@ pub(crate) fn describe(
     }
     for (object, span) in log.claims {
         if namer.indices.contains_key(&object) {
-            layout.claims.push((namer.place(world.pointer(span.start))?, span.size()));
+            let is_general = log.strayed_into.contains(&object);
+            let claims = if is_general { &mut layout.claims } else { &mut layout.watched_claims };
+            claims.push((namer.place(world.pointer(span.start))?, span.size()));
         }
     }
     Ok(Layout { objects: namer.objects, ..layout })

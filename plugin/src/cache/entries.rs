@@ -79,7 +79,7 @@ pub(crate) fn search(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory) 
         let layout = &entry.manifest.layout;
         let bound = Bound::new(layout, snapshot, memory);
         let differing = bound.differing_words();
-        if differing.is_empty() && bound.is_valid(snapshot) {
+        if differing.is_empty() && bound.is_valid(snapshot) && bound.may_watch() {
             bucket.touch(&name);
             return Search { found: Some((name, entry)), ..search };
         }
@@ -98,9 +98,9 @@ pub(crate) fn stand_in(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory
     let rate = |entry: Entry| {
         let bound = Bound::new(&entry.manifest.layout, snapshot, memory);
         let differing = bound.is_valid(snapshot).then(|| bound.differing_words().len())?;
-        Some((differing, entry))
+        Some(((!bound.may_watch(), differing), entry))
     };
-    entries.filter_map(rate).min_by_key(|(differing, _)| *differing).map(|(_, entry)| entry)
+    entries.filter_map(rate).min_by_key(|(misfit, _)| *misfit).map(|(_, entry)| entry)
 }
 
 /// Retires an entry because these of its words changed while it ran.

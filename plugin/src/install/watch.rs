@@ -33,6 +33,8 @@ struct Word {
 
 #[derive(Default)]
 struct Watch {
+    /// The code does not fit this run's objects, so every check fails.
+    is_shut: bool,
     /// Words whose memory stays mapped, or does while the program break is above `heap_end`.
     direct: Vec<Word>,
     heap_end: u64,
@@ -73,8 +75,9 @@ pub(crate) fn install(
 ) -> Option<[(&'static str, u64); 3]> {
     let (mut watches, mut all) = (Vec::new(), Spans::default());
     let mut filter = vec![0; manifest::FILTER_SIZE as usize];
+    let is_shut = !bound.may_watch();
     for facts in &layout.watches {
-        let mut watch = Watch::default();
+        let mut watch = Watch { is_shut, ..Watch::default() };
         for fact in &facts.words {
             let (span, path) = (bound.span(fact)?, WordPath::about(fact, &layout.objects));
             let word = Word { span, value: bound.value(fact.2)?, path, has_changed: false.into() };
@@ -148,7 +151,7 @@ fn check_words(watching: &Watching, watch: &Watch, gate: &mut Gate) -> bool {
         // SAFETY: each direct word is readable, by its permanence and the two tests above.
         (is_mapped && watch.direct.iter().all(|word| unsafe { word.holds() }), watch.cost)
     };
-    let holds = direct_words_hold && hold_safely(&watch.unmappable);
+    let holds = !watch.is_shut && direct_words_hold && hold_safely(&watch.unmappable);
     let count = if holds { &watch.passed } else { &watch.failed };
     count.store(count.load(Relaxed) + 1, Relaxed);
     let has_paid = holds && std::mem::take(&mut gate.work) >= cost;
@@ -233,16 +236,23 @@ pub(crate) fn update(report: &mut tweto_protocol::report::Watching) {
 mod tests {
     use super::*;
 
+    fn watching_nothing() -> Watching {
+        let (watches, all, filter) = Default::default();
+        Watching { watches, all, filter, max_patience: 0, learn: Box::new(drop) }
+    }
+
+    #[test]
+    fn a_shut_watch_fails_although_no_word_differs() {
+        for is_shut in [false, true] {
+            let watch = Watch { is_shut, ..Watch::default() };
+            let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+            assert_eq!(check_words(&watching_nothing(), &watch, &mut gate), !is_shut);
+        }
+    }
+
     #[test]
     fn a_panic_in_a_check_shuts_its_gate() {
-        let (watches, all, filter) = Default::default();
-        WATCHING.get_or_init(|| Watching {
-            watches,
-            all,
-            filter,
-            max_patience: 0,
-            learn: Box::new(drop),
-        });
+        WATCHING.get_or_init(watching_nothing);
         let mut gate = Gate { skip: 0, patience: 0, work: 0 };
         assert!(!check(1, &mut gate) && gate.skip > MAX_PATIENCE);
     }

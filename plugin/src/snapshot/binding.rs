@@ -64,18 +64,25 @@ impl<'b> Bound<'b> {
             self.address(place).is_some_and(|start| tables.contains(&Span::new(start, size)))
         };
         let live = design.processes.iter().map(|p| (Some(p.entry.0), Some(p.receiver.0)));
-        self.objects.iter().all(Option::is_some)
+        self.are_apart(&layout.claims)
             && layout.processes.iter().map(|p| (self.value(p.0), self.value(p.1))).eq(live)
             && layout.constants.iter().all(|fact| self.holds(fact))
             && layout.listed.iter().all(is_listed)
             && layout.tables.iter().all(is_table)
-            && self.claims_are_apart()
     }
 
-    /// Whether no two objects meet once each has been extended over what the code claims for it.
-    fn claims_are_apart(&self) -> bool {
+    /// Whether watched code is right for this run, whenever its words hold their values.
+    pub fn may_watch(&self) -> bool {
+        self.are_apart(self.layout.claims.iter().chain(&self.layout.watched_claims))
+    }
+
+    /// Whether all objects were found, and no two meet once each has been extended over its `claims`.
+    fn are_apart(&self, claims: impl IntoIterator<Item = &'b (Place, u64)>) -> bool {
+        if self.objects.contains(&None) {
+            return false;
+        }
         let mut territories = self.extents.clone();
-        for &(place, size) in &self.layout.claims {
+        for &(place, size) in claims {
             let Some(start) = self.address(place) else { return false };
             territories[place.0] = territories[place.0].hull(Span::new(start, size));
         }
@@ -117,8 +124,16 @@ mod tests {
             claims: vec![(Place(0, 0), 0x800)],
             ..Layout::default()
         };
-        let fits = |border| Bound::new(&layout, &snapshot, &Neighbours(border)).is_valid(&snapshot);
-        assert!(fits(0x1800));
-        assert!(!fits(0x17f0));
+        let verdicts = |layout: &Layout, border| {
+            let memory = Neighbours(border);
+            let bound = Bound::new(layout, &snapshot, &memory);
+            (bound.is_valid(&snapshot), bound.may_watch())
+        };
+        assert_eq!(verdicts(&layout, 0x1800), (true, true));
+        assert_eq!(verdicts(&layout, 0x17f0), (false, false));
+
+        let layout = Layout { claims: Vec::new(), watched_claims: layout.claims, ..layout };
+        assert_eq!(verdicts(&layout, 0x1800), (true, true));
+        assert_eq!(verdicts(&layout, 0x17f0), (true, false));
     }
 }
