@@ -247,7 +247,9 @@ fn comparisons(rng: &mut Rng, list: &mut Vec<Expression>) {
     for length in [1, 2, 4, 8] {
         let operands =
             [Operand::integer(rng, 64), Operand::integer(rng, 64), Operand::Values([length; 2])];
-        list.push(Expression::new("record(std::memcmp(&a, &b, c));", operands));
+        // The size of glibc's result depends on the addresses, so these must not be on the stack.
+        let body = "static std::uint64_t x, y; x = a; y = b; record(std::memcmp(&x, &y, c));";
+        list.push(Expression::new(body, operands));
     }
     for call in ["strcmp(x, y)", "strncmp(x, y, c)", "memcmp(x, y, c & 1)"] {
         let body = format!(
