@@ -13,8 +13,8 @@ const CASES: [&str; 7] = [
     "extensions-memory-manager",
 ];
 
-fn check(kernel: Kernel) -> Result<()> {
-    CASES.iter().try_for_each(|case| {
+fn check(kernel: Kernel, cases: &[&str]) -> Result<()> {
+    cases.iter().try_for_each(|case| {
         with_scratch(&format!("{kernel}-{case}"), |scratch| {
             let source = fixture("equivalence").join(case);
             let compiler = Compiler::under_test().kernel(kernel);
@@ -25,10 +25,11 @@ fn check(kernel: Kernel) -> Result<()> {
 
 #[test]
 fn systemc_3_shared() -> Result<()> {
-    check(Kernel::Shared(Release::V3_0_1))
+    check(Kernel::Shared(Release::V3_0_1), &CASES)
 }
 
+/// This kernel differs only in how it is hooked. `make test-long` runs every case on it.
 #[test]
 fn systemc_3_static() -> Result<()> {
-    check(Kernel::Static(Release::V3_0_1))
+    check(Kernel::Static(Release::V3_0_1), &CASES[1..4])
 }

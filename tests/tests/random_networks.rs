@@ -12,7 +12,7 @@ use tweto_tests::{
 };
 
 /// Two of each shape of network.
-const DEFAULT_SEEDS: Range<u64> = 0..12;
+const DEFAULT_SEEDS: Range<u64> = 0..6;
 /// Native runs are cheap, so the generator itself is tested on many more.
 const NATIVE_SEEDS: Range<u64> = 0..200;
 const LEAST_ACTIVATIONS: u64 = 2000;

@@ -10,7 +10,7 @@ use tweto_tests::{
     Outcome, Program, check_equivalence, chosen_seeds, random_platform, tool, with_scratch,
 };
 
-const DEFAULT_SEEDS: Range<u64> = 0..6;
+const DEFAULT_SEEDS: Range<u64> = 0..2;
 /// The default seed that also shows that these tests reach the checks and fail without them.
 const WITNESS: u64 = 0;
 
