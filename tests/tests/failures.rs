@@ -267,8 +267,7 @@ fn memory_that_runs_out_at_any_point() -> Result<()> {
         let program = patched(folder, SCARCE_MEMORY)?;
         // A cold run that fails late costs a compile, so fewer of those are tried.
         for (is_cold, step) in [(true, 7), (false, 1)] {
-            let mut failures = 0;
-            for allowed in (0..).step_by(step) {
+            for (failures, allowed) in (0..).step_by(step).enumerate() {
                 if is_cold {
                     let _ = fs::remove_dir_all(program.cache_folder());
                 }
@@ -281,7 +280,6 @@ fn memory_that_runs_out_at_any_point() -> Result<()> {
                 }
                 let is_explained = outcome.stderr.starts_with("tweto: too little memory");
                 ensure!(is_explained && outcome.stderr.lines().count() == 1, "{outcome:?}");
-                failures += 1;
             }
         }
         Ok(())
