@@ -5,6 +5,7 @@
 mod check;
 mod files;
 mod golden;
+mod headers;
 mod options;
 mod run;
 mod suite;

@@ -14,6 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 use tweto_tests::{Kernel, tool};
 
+use crate::headers::{MAIN_HEADERS, first_header};
 use crate::suite::Test;
 use crate::{files, run};
 
@@ -21,7 +22,6 @@ use crate::{files, run};
 const PLAIN_COMPILER: &str = "clang++-19";
 /// The suite is written for 3.0, which has `sc_spawn` without the define.
 const FLAGS: [&str; 5] = ["-std=c++17", "-O2", "-pthread", "-w", "-DSC_INCLUDE_DYNAMIC_PROCESSES"];
-const MAIN_HEADERS: [&str; 2] = ["systemc.h", "systemc"];
 const TIME_LIMIT: Duration = Duration::from_secs(1800);
 
 pub struct Toolchain {
@@ -107,7 +107,7 @@ impl Toolchain {
             command.args(header.iter().flat_map(|header| [Path::new("-include-pch"), header]));
             attempt(command.arg("-c").arg("-o").arg(object))
         };
-        let header = first_header(&files::read(source)?).map(|name| self.precompile(name));
+        let header = first_header(source)?.map(|name| self.precompile(name));
         if compile(header.transpose()?.as_deref())?.is_ok() {
             return Ok(Ok(()));
         }
@@ -175,13 +175,6 @@ fn write_wrappers(store: &Path) -> Result<PathBuf> {
         file.persist(folder.join(header))?;
     }
     Ok(folder)
-}
-
-/// A precompiled header changes nothing only if the source begins by including it.
-fn first_header(source: &str) -> Option<&'static str> {
-    let directive = source.lines().map(str::trim).find(|line| line.starts_with('#'))?;
-    let name = directive.strip_prefix("#include")?.trim_matches([' ', '"', '<', '>']);
-    MAIN_HEADERS.into_iter().find(|&header| header == name)
 }
 
 fn attempt(command: &mut Command) -> Result<Result<(), Rejection>> {
