@@ -92,9 +92,9 @@ pub fn with_time_limit(command: &mut Command, limit: Duration) -> Result<Option<
     Ok(None)
 }
 
-/// Blanks the date in the header of a VCD or WIF file.
+/// Blanks the date in the header of a VCD or WIF file. A VCD file may open with comments.
 fn without_date(mut text: String) -> String {
-    let markers = [("$date\n", "$date\n"), ("init ;\n", "ASCII WIF file produced on date:")];
+    let markers = [("$", "$date\n"), ("init ;\n", "ASCII WIF file produced on date:")];
     for (opening, marker) in markers {
         if text.starts_with(opening)
             && let Some(start) = text.find(marker).map(|position| position + marker.len())
@@ -104,4 +104,17 @@ fn without_date(mut text: String) -> String {
         }
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_date;
+
+    #[test]
+    fn only_the_date_of_a_trace_is_blanked() {
+        for (start, is_trace) in [("", true), ("$comment\nHello\n$end\n", true), ("log\n", false)] {
+            let text = |date| format!("{start}$date\n{date}\n$end\n");
+            assert_eq!(without_date(text("today")), text(if is_trace { "" } else { "today" }));
+        }
+    }
 }
