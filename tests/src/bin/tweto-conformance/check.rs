@@ -22,7 +22,7 @@ pub enum Verdict {
 
 pub struct Agreement {
     pub is_golden: bool,
-    /// The outputs in which two native runs differ, and which are therefore not compared.
+    /// The outputs that a second native run changes too, and which are therefore not compared.
     pub unstable: Vec<String>,
     pub optimized_processes: bool,
     pub optimized_scheduler: bool,
@@ -49,11 +49,15 @@ pub fn check(test: &Test, toolchain: &Toolchain, options: &Options) -> Result<Ve
 fn compare_runs(test: &Test, folder: &Path, options: &Options) -> Result<Verdict> {
     let run = |label, mode| run::run(test, folder, label, mode, options.time_limit);
     let Some(native) = run("off", Mode::Native)? else { return Ok(Verdict::NativeTimeOut) };
-    let Some(again) = run("off-again", Mode::Native)? else { return Ok(Verdict::NativeTimeOut) };
-    let log = run("off-log", Mode::NativeLog)?;
+    // Some tests compute for a minute, so a run is made only if it can show something new.
+    let is_golden = if native.outputs["stderr"].is_empty() {
+        golden::matches(test, &native)?
+    } else {
+        run("off-log", Mode::NativeLog)?.map_or(Ok(false), |log| golden::matches(test, &log))?
+    };
     let mut agreement = Agreement {
-        is_golden: log.map_or(Ok(false), |log| golden::matches(test, &log))?,
-        unstable: differences(&native, &again).cloned().collect(),
+        is_golden,
+        unstable: Vec::new(),
         optimized_processes: true,
         optimized_scheduler: true,
     };
@@ -61,6 +65,10 @@ fn compare_runs(test: &Test, folder: &Path, options: &Options) -> Result<Verdict
         let eager = run(label, Mode::Eager)?;
         let eager = eager.with_context(|| format!("{label} took over {:?}", options.time_limit))?;
         let mut changed = differences(&native, &eager).collect::<Vec<_>>();
+        if !changed.is_empty() && !folder.join("off-again").exists() {
+            let again = run("off-again", Mode::Native)?.context("off-again ran out of time")?;
+            agreement.unstable = differences(&native, &again).cloned().collect();
+        }
         changed.retain(|name| !agreement.unstable.contains(name));
         if !changed.is_empty() {
             let describe = |name: &&String| describe(name, &native, &eager);
@@ -68,6 +76,10 @@ fn compare_runs(test: &Test, folder: &Path, options: &Options) -> Result<Verdict
         }
         agreement.optimized_processes &= eager.report["processes"]["optimized"].as_u64() > Some(0);
         agreement.optimized_scheduler &= eager.report["scheduler"]["optimized"] == true;
+        // A test that never starts a simulation leaves nothing for a warm run to find.
+        if !folder.join("cache").exists() {
+            break;
+        }
     }
     Ok(Verdict::Same(agreement))
 }
