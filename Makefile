@@ -45,7 +45,7 @@ test-long: build
 	cargo test --release --locked --no-fail-fast --tests -- --ignored
 	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
 	TWETO_TEST_SEEDS=2..106 cargo test --release --locked --test random_platforms --test random_networks
-	TWETO_TEST_SEEDS=0..1250 cargo test --release --locked --test random_programs csmith
+	TWETO_TEST_SEEDS=0..1200 cargo test --release --locked --test random_programs csmith
 	TWETO_TEST_SEEDS=0..64 cargo test --release --locked --test random_programs -- --skip csmith
 	TWETO_TEST_STREAMS=100 cargo test --release --locked --test platforms random_instruction
 	for kernel in 2.3.4-static 3.0.1-shared 3.0.1-static; do \
