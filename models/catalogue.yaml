@@ -207,7 +207,7 @@ models:
     kind: map
     first: 0
 - name: rv32
-  summary: An RV32IMC core with Zicsr, machine-mode traps and interrupts
+  summary: A 32-bit RISC-V core with machine-mode traps and interrupts
   machine: riscv32
   entry: reset
   parameters:
@@ -244,6 +244,20 @@ models:
     type: boolean
     help: Prints the time, pc and bits of each instruction
     default: 'false'
+    choices: []
+  - name: isa
+    type: string
+    help: rv32i with any of m, a and c
+    default: rv32imc
+    choices: []
+  - name: semihosting
+    type: boolean
+    help: Whether the guest can call the host
+    default: 'false'
+    choices: []
+  - name: semihosting_dir
+    type: folder
+    help: The folder of the guest's files
     choices: []
   ports:
   - name: bus

@@ -33,6 +33,8 @@ struct Flags {
     explanation: Explanation,
     #[command(flatten, next_help_heading = "For platforms")]
     platform: platform::RunOptions,
+    #[command(flatten, next_help_heading = "For a platform's firmware")]
+    tools: platform::ToolOptions,
 }
 
 #[derive(clap::Args, Default)]
@@ -43,6 +45,9 @@ struct Explanation {
     /// Also write the report as a web page
     #[arg(long, value_name = "PAGE.html", value_parser = report::page_name)]
     html: Option<PathBuf>,
+    /// Leave out the pass report and the progress. The models' output, warnings and failures remain
+    #[arg(short, long)]
+    quiet: bool,
 }
 
 /// What the command line asks of the one simulation that this process runs.
@@ -61,12 +66,20 @@ pub fn run(options: Options) -> Result<ExitCode> {
         let emit_ir = after.emit_ir.or(before.emit_ir);
         let profile = before.explanation.profile || after.explanation.profile;
         let html = after.explanation.html.or(before.explanation.html);
-        EXPLANATION.get_or_init(|| Explanation { profile, html });
-        return platform::run(program, before.platform.then(after.platform), emit_ir.as_deref());
+        let quiet = before.explanation.quiet || after.explanation.quiet;
+        EXPLANATION.get_or_init(|| Explanation { profile, html, quiet });
+        let (options, tools) =
+            (before.platform.then(after.platform), before.tools.then(after.tools));
+        let style = if quiet { platform::Style::Quiet } else { platform::Style::Normal };
+        return platform::run(program, options, &tools, style, emit_ir.as_deref());
     }
     ensure!(
         options.flags.platform == platform::RunOptions::default(),
         "--set, --time and --cxx are for platform files, whose names end in .yaml or .yml"
+    );
+    ensure!(
+        options.flags.tools == platform::ToolOptions::default(),
+        "--gdb, --expect, --junit and the traces are for platform files, whose names end in .yaml or .yml"
     );
     EXPLANATION.get_or_init(|| options.flags.explanation);
     // A bare name means the file in this folder, if there is one.
@@ -86,7 +99,9 @@ pub fn run(options: Options) -> Result<ExitCode> {
             program.display()
         );
     }
-    Ok(ending.announce(program))
+    let code = ending.code();
+    ending.announce(program);
+    Ok(ExitCode::from(code))
 }
 
 pub(crate) struct Ending {
@@ -135,24 +150,30 @@ fn complain(error: &anyhow::Error) {
 }
 
 impl Ending {
-    /// Prints the pass report, and gives the status to pass on.
-    pub fn announce(self, name: &Path) -> ExitCode {
+    /// The status to pass on.
+    pub fn code(&self) -> u8 {
+        self.status.signal().map_or(self.status.code().unwrap_or(1), |signal| 128 + signal) as u8
+    }
+
+    /// Prints the pass report.
+    pub fn announce(self, name: &Path) {
         if let Some(mut report) = self.report {
             if platform::is_platform_file(name) {
                 report.program = name.display().to_string();
             }
-            eprint!("{}", summary::render(&report));
-            if report::remember(&report) && summary::has_more(&report) {
+            let is_shown = !explanation().quiet;
+            if is_shown {
+                eprint!("{}", summary::render(&report));
+            }
+            if report::remember(&report) && is_shown && summary::has_more(&report) {
                 eprintln!("  details     tweto report, or tweto report --html");
             }
             let page = explanation().html.iter().try_for_each(|to| report::write_page(&report, to));
             page.unwrap_or_else(|error| complain(&error));
         }
-        if let Some(signal) = self.status.signal() {
+        if self.status.signal().is_some() {
             eprintln!("tweto: {} ended by {}", name.display(), self.status);
-            return ExitCode::from(128 + signal as u8);
         }
-        ExitCode::from(self.status.code().unwrap_or(1) as u8)
     }
 }
 
@@ -170,6 +191,7 @@ fn outlive(child: u32) {
                 libc::kill(CHILD.load(Ordering::Relaxed), signal);
             }
         }
+        tweto_platform::session::interrupt();
     }
     CHILD.store(child as i32, Ordering::Relaxed);
     for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGHUP] {

@@ -24,12 +24,14 @@ void Clint::write(uint64_t offset, uint32_t value) {
     auto with_half = [&, shift = offset % 8 * 8](uint64_t old) {
         return (old & ~(0xffffffffull << shift)) | uint64_t(value) << shift;
     };
-    if (offset / 4 < msip.size())
+    if (offset / 4 < msip.size()) {
         msip[offset / 4] = value & 1;
-    else if (uint64_t hart = (offset - MTIMECMP) / 8; hart < mtimecmp.size())
+    } else if (uint64_t hart = (offset - MTIMECMP) / 8; hart < mtimecmp.size()) {
         mtimecmp[hart] = with_half(mtimecmp[hart]);
-    else if (offset / 8 == MTIME / 8)
+    } else if (offset / 8 == MTIME / 8) {
         mtime_at_reset = with_half(mtime()) - ticks();
+        shared_time.set(mtime());
+    }
     changed.notify();
 }
 

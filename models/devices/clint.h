@@ -5,6 +5,7 @@
 //   0xbff8             MTIME     64 bits; counts at the rate of `clock`
 #pragma once
 #include <tweto/frequency.h>
+#include <tweto/machine_time.h>
 #include <tweto/peripheral.h>
 #include <vector>
 
@@ -28,12 +29,14 @@ private:
 
     uint32_t read(uint64_t offset) override;
     void write(uint64_t offset, uint32_t value) override;
+    std::optional<uint32_t> read_for_debugger(uint64_t offset) override { return read(offset); }
     uint64_t ticks() const { return sc_core::sc_time_stamp().value() / tick.value(); }
     uint64_t mtime() const { return ticks() + mtime_at_reset; }
     void drive_outputs();
 
     const sc_core::sc_time tick;
     uint64_t mtime_at_reset = 0;
+    MachineTime shared_time{*this};
     std::vector<bool> msip;
     std::vector<uint64_t> mtimecmp;
     sc_core::sc_event changed;

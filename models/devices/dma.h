@@ -35,6 +35,7 @@ private:
 
     uint32_t read(uint64_t offset) override;
     void write(uint64_t offset, uint32_t value) override;
+    std::optional<uint32_t> read_for_debugger(uint64_t offset) override { return read(offset); }
     void run();
     bool copy();
     bool access(tlm::tlm_command command, uint32_t address, unsigned count);

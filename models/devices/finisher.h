@@ -16,6 +16,7 @@ private:
 
     uint32_t read(uint64_t) override { return 0; }
     void write(uint64_t offset, uint32_t value) override;
+    std::optional<uint32_t> read_for_debugger(uint64_t offset) override { return read(offset); }
 
     Warnings warnings;
 };

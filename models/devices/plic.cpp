@@ -18,7 +18,21 @@ Plic::Context* Plic::context_at(uint64_t offset, uint64_t first, uint64_t stride
     return index < contexts.size() ? &contexts[index] : nullptr;
 }
 
+bool Plic::is_claim(uint64_t offset) {
+    return context_at(offset, THRESHOLD, CONTEXT_STRIDE) && offset % CONTEXT_STRIDE == CLAIM;
+}
+
 uint32_t Plic::read(uint64_t offset) {
+    uint32_t value = *Plic::read_for_debugger(offset);
+    if (is_claim(offset)) {
+        pending[value] = false;
+        claimed[value] = true;
+        changed.notify();
+    }
+    return value;
+}
+
+std::optional<uint32_t> Plic::read_for_debugger(uint64_t offset) {
     auto word_of = [&](const Sources& bits) {
         return uint32_t((bits >> offset % ENABLE_STRIDE * 8 & Sources(UINT32_MAX)).to_ulong());
     };
@@ -28,12 +42,7 @@ uint32_t Plic::read(uint64_t offset) {
         return word_of(target->enabled);
     Context* target = context_at(offset, THRESHOLD, CONTEXT_STRIDE);
     if (target && offset % CONTEXT_STRIDE == 0) return target->threshold;
-    if (!target || offset % CONTEXT_STRIDE != CLAIM) return 0;
-    uint32_t id = best_source(*target);
-    pending[id] = false;
-    claimed[id] = true;
-    changed.notify();
-    return id;
+    return is_claim(offset) ? best_source(*target, 0) : 0;
 }
 
 void Plic::write(uint64_t offset, uint32_t value) {
@@ -44,13 +53,14 @@ void Plic::write(uint64_t offset, uint32_t value) {
             enabling->enabled[id] = id != 0 && id < priorities.size() && (value >> bit & 1);
     } else if (Context* target = context_at(offset, THRESHOLD, CONTEXT_STRIDE)) {
         if (offset % CONTEXT_STRIDE == 0) target->threshold = value & MAX_PRIORITY;
-        if (offset % CONTEXT_STRIDE == CLAIM && value < priorities.size()) claimed[value] = false;
+        if (is_claim(offset) && value < priorities.size() && target->enabled[value])
+            claimed[value] = false;
     }
     changed.notify();
 }
 
-uint32_t Plic::best_source(const Context& target) const {
-    uint32_t best = 0, to_beat = target.threshold;
+uint32_t Plic::best_source(const Context& target, uint32_t to_beat) const {
+    uint32_t best = 0;
     for (uint32_t id = 1; id < priorities.size(); ++id) {
         if (pending[id] && target.enabled[id] && priorities[id] > to_beat) {
             best = id;
@@ -64,7 +74,7 @@ void Plic::drive_outputs() {
     for (size_t id = 1; id < priorities.size(); ++id)
         if (source[id - 1] && !claimed[id]) pending[id] = true;
     for (size_t index = 0; index < contexts.size(); ++index)
-        context[index] = best_source(contexts[index]) != 0;
+        context[index] = best_source(contexts[index], contexts[index].threshold) != 0;
 }
 
 TWETO_MODEL(plic, Plic) {

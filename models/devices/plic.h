@@ -5,6 +5,8 @@
 //   0x002000 + 0x80 * context    ENABLE     A bit for each source
 //   0x200000 + 0x1000 * context  THRESHOLD  Only higher priorities interrupt
 //   0x200004 + 0x1000 * context  CLAIM      Reading claims a source, and writing it completes it
+//
+// A claim ignores the threshold, and a context can only complete a source that it has enabled.
 #pragma once
 #include <bitset>
 #include <tweto/peripheral.h>
@@ -45,9 +47,11 @@ private:
 
     uint32_t read(uint64_t offset) override;
     void write(uint64_t offset, uint32_t value) override;
+    std::optional<uint32_t> read_for_debugger(uint64_t offset) override;
     Context* context_at(uint64_t offset, uint64_t first, uint64_t stride);
-    // The source that `target` would claim, or 0.
-    uint32_t best_source(const Context& target) const;
+    bool is_claim(uint64_t offset);
+    // The most urgent of the pending sources of `target` whose priority is above `to_beat`, or 0.
+    uint32_t best_source(const Context& target, uint32_t to_beat) const;
     void drive_outputs();
 
     std::vector<uint32_t> priorities;

@@ -22,6 +22,9 @@ public:
 
 private:
     void transport(int from, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    tlm::tlm_sync_enum transport_nonblocking(int from, tlm::tlm_generic_payload& payload,
+                                             tlm::tlm_phase& phase, sc_core::sc_time& delay);
+    unsigned transport_debug(int from, tlm::tlm_generic_payload& payload);
     void fill(uint64_t offset, unsigned char* data, size_t length) const;
     void warn(bool is_write, uint64_t offset, unsigned length, sc_core::sc_time delay);
 

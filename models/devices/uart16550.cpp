@@ -1,14 +1,13 @@
 #include "uart16550.h"
 #include <cerrno>
 #include <tweto/model.h>
-#include <utility>
 
 namespace tweto::models {
 using namespace sc_core;
 
 Uart16550::Uart16550(sc_module_name name, const Config& config)
     : Peripheral(name, 1, config.latency), stride(config.stride),
-      console(config.output, config.input) {
+      console(this->name(), config.output, config.input) {
     if (!console.can_write())
         SC_REPORT_ERROR(this->name(),
                         ("cannot write " + config.output + ": " + std::strerror(errno)).c_str());
@@ -19,32 +18,38 @@ Uart16550::Uart16550(sc_module_name name, const Config& config)
 
 uint32_t Uart16550::read(uint64_t offset) {
     if (offset % stride != 0) return 0;
-    uint8_t value = read_register(offset / stride % 8);
+    unsigned index = offset / stride % 8;
+    if (index == LSR && received.empty() && sc_time_stamp() >= next_poll) poll_console(0);
+    uint8_t value = register_value(index);
+    if (index == DATA && !is_divisor_shown() && !received.empty()) received.pop();
+    if (index == IIR && pending_interrupt() == EMPTY) is_empty_pending = false;
+    if (index == LSR) is_overrun = false;
+    if (index == MSR) modem_changes = 0;
     changed.notify();
     return value;
 }
 
-uint8_t Uart16550::read_register(unsigned index) {
+std::optional<uint32_t> Uart16550::read_for_debugger(uint64_t offset) {
+    return offset % stride == 0 ? register_value(offset / stride % 8) : 0;
+}
+
+uint8_t Uart16550::register_value(unsigned index) const {
     if (index <= IER && is_divisor_shown()) return divisor[index];
     switch (index) {
     case DATA:
-        return received.empty() ? 0 : received.pop();
+        return received.empty() ? 0 : received.front();
     case IER:
         return ier;
-    case IIR: {
-        Interrupt interrupt = pending_interrupt();
-        if (interrupt == EMPTY) is_empty_pending = false;
-        return interrupt | (has_fifo() ? 0xc0 : 0);
-    }
+    case IIR:
+        return pending_interrupt() | (has_fifo() ? 0xc0 : 0);
     case LCR:
         return lcr;
     case MCR:
         return mcr;
     case LSR:
-        if (received.empty() && sc_time_stamp() >= next_poll) poll_console(0);
-        return 0x60 | std::exchange(is_overrun, false) << 1 | (received.empty() ? 0 : 1);
+        return 0x60 | is_overrun << 1 | (received.empty() ? 0 : 1);
     case MSR:
-        return modem_lines() | std::exchange(modem_changes, 0);
+        return modem_lines() | modem_changes;
     default:
         return scr;
     }
@@ -128,9 +133,8 @@ void Uart16550::listen() {
             wait(changed);
             continue;
         }
-        // With nothing else to simulate, the host sleeps and time passes at about its real rate.
-        poll_console(sc_pending_activity() ? 0 : 1);
-        if (received.empty() && console.can_read()) wait(1, SC_MS);
+        poll_console(Console::patience());
+        if (received.empty() && console.can_read()) console.await_input();
     }
 }
 

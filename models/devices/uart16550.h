@@ -10,8 +10,8 @@
 //   6  MSR       Modem status
 //   7  SCR       Scratch
 #pragma once
-#include "console.h"
 #include <array>
+#include <tweto/console.h>
 #include <tweto/peripheral.h>
 
 namespace tweto::models {
@@ -42,6 +42,7 @@ private:
         bool empty() const { return count == 0; }
         void clear() { count = 0; }
         void push(uint8_t byte) { bytes[(first + count++) % DEPTH] = byte; }
+        uint8_t front() const { return bytes[first % DEPTH]; }
         uint8_t pop() {
             --count;
             return bytes[first++ % DEPTH];
@@ -54,7 +55,8 @@ private:
 
     uint32_t read(uint64_t offset) override;
     void write(uint64_t offset, uint32_t value) override;
-    uint8_t read_register(unsigned index);
+    std::optional<uint32_t> read_for_debugger(uint64_t offset) override;
+    uint8_t register_value(unsigned index) const;
     void transmit(uint8_t byte);
     void control_fifo(uint8_t value);
     void control_modem(uint8_t value);

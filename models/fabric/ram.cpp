@@ -1,6 +1,6 @@
 #include "ram.h"
-#include <algorithm>
 #include <cstring>
+#include <tweto/nonblocking.h>
 #include <tweto/payload.h>
 
 namespace tweto::models {
@@ -11,6 +11,7 @@ Ram::Ram(const sc_module_name& name, const Config& config, bool is_writable)
       bytes(static_cast<unsigned char*>(std::calloc(config.size, 1))) {
     if (!bytes) SC_REPORT_ERROR(this->name(), "the host cannot provide this much: lower `size`");
     in.register_b_transport(this, &Ram::transport);
+    in.register_nb_transport_fw(this, &Ram::transport_nonblocking);
     in.register_transport_dbg(this, &Ram::transport_debug);
     in.register_get_direct_mem_ptr(this, &Ram::get_direct_pointer);
 }
@@ -45,6 +46,11 @@ void Ram::transport(int, tlm::tlm_generic_payload& payload, sc_time& delay) {
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
+tlm::tlm_sync_enum Ram::transport_nonblocking(int from, tlm::tlm_generic_payload& payload,
+                                              tlm::tlm_phase& phase, sc_time& delay) {
+    return complete_at_once(phase, [&] { transport(from, payload, delay); });
+}
+
 void Ram::copy_bytewise(tlm::tlm_generic_payload& payload, unsigned width) {
     const unsigned char* enables = payload.get_byte_enable_ptr();
     unsigned char* data = payload.get_data_ptr();
@@ -57,12 +63,7 @@ void Ram::copy_bytewise(tlm::tlm_generic_payload& payload, unsigned width) {
 }
 
 unsigned Ram::transport_debug(int, tlm::tlm_generic_payload& payload) {
-    uint64_t address = payload.get_address();
-    if (address >= config.size) return 0;
-    unsigned length = std::min<uint64_t>(payload.get_data_length(), config.size - address);
-    if (payload.is_write()) std::memcpy(&bytes[address], payload.get_data_ptr(), length);
-    if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &bytes[address], length);
-    return length;
+    return copy_for_debugger(payload, bytes.get(), config.size);
 }
 
 bool Ram::get_direct_pointer(int, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {

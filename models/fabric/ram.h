@@ -41,6 +41,8 @@ private:
 
     bool holds(uint64_t address, uint64_t length) const;
     void transport(int from, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    tlm::tlm_sync_enum transport_nonblocking(int from, tlm::tlm_generic_payload& payload,
+                                             tlm::tlm_phase& phase, sc_core::sc_time& delay);
     void copy_bytewise(tlm::tlm_generic_payload& payload, unsigned width);
     unsigned transport_debug(int from, tlm::tlm_generic_payload& payload);
     bool get_direct_pointer(int from, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);

@@ -7,12 +7,23 @@
 namespace tweto::models {
 using namespace sc_core;
 
+namespace {
+
+unsigned bytes_spanned(const tlm::tlm_generic_payload& payload) {
+    return is_streaming(payload) ? payload.get_streaming_width() : payload.get_data_length();
+}
+
+} // namespace
+
 Router::Router(sc_module_name name, const Config& config) : sc_module(name), config(config) {
     in.register_b_transport(this, &Router::transport);
+    in.register_nb_transport_fw(this, &Router::transport_nonblocking);
     in.register_transport_dbg(this, &Router::transport_debug);
     in.register_get_direct_mem_ptr(this, &Router::get_direct_pointer);
+    out.register_nb_transport_bw(this, &Router::transport_back);
     out.register_invalidate_direct_mem_ptr(this, &Router::invalidate);
     control.register_b_transport(this, &Router::transport_control);
+    control.register_nb_transport_fw(this, &Router::control_nonblocking);
 }
 
 void Router::add_window(const Window& window) {
@@ -42,8 +53,7 @@ const Window* Router::find(uint64_t address, uint64_t length) const {
 
 void Router::transport(int from, tlm::tlm_generic_payload& payload, sc_time& delay) {
     uint64_t address = payload.get_address();
-    unsigned length =
-        is_streaming(payload) ? payload.get_streaming_width() : payload.get_data_length();
+    unsigned length = bytes_spanned(payload);
     if (const Window* window = find(address, length)) {
         delay += config.latency;
         payload.set_address(window->translate(address));
@@ -56,6 +66,56 @@ void Router::transport(int from, tlm::tlm_generic_payload& payload, sc_time& del
         report_unmapped(from, payload.is_write(), address, length, delay);
 }
 
+tlm::tlm_sync_enum Router::transport_nonblocking(int from, tlm::tlm_generic_payload& payload,
+                                                 tlm::tlm_phase& phase, sc_time& delay) {
+    if (phase != tlm::BEGIN_REQ) return responder.follow(in[from], phase);
+    const Window* window = find(payload.get_address(), bytes_spanned(payload));
+    Call call{from, payload, payload.get_address(), window ? std::optional(*window) : std::nullopt};
+    if (responder.is_idle(in[from]) && advance(call, delay)) return tlm::TLM_COMPLETED;
+    return responder.defer(in[from], payload, delay, [this, call](sc_time& later) mutable {
+        while (!advance(call, later)) wait(lines[call.window->port].changed);
+    });
+}
+
+bool Router::advance(Call& call, sc_time& delay) {
+    tlm::tlm_generic_payload& payload = call.payload;
+    if (call.window) {
+        Line& line = lines[call.window->port];
+        if (!call.ticket) call.ticket = line.next_ticket++;
+        if (call.ticket != line.serving) return false;
+        if (!std::exchange(call.is_sent, true)) send(call, line, delay + config.latency);
+        if (!line.response) return false;
+        delay = std::max(*line.response, sc_time_stamp()) - sc_time_stamp();
+        payload.set_address(call.address);
+        if (++line.serving != line.next_ticket) line.changed.notify(SC_ZERO_TIME);
+    } else {
+        payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    }
+    if (payload.get_response_status() == tlm::TLM_ADDRESS_ERROR_RESPONSE)
+        report_unmapped(call.from, payload.is_write(), call.address, bytes_spanned(payload), delay);
+    return true;
+}
+
+void Router::send(Call& call, Line& line, sc_time delay) {
+    auto* target = out[call.window->port];
+    line.response.reset();
+    call.payload.set_address(call.window->translate(call.address));
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    tlm::tlm_sync_enum answer = target->nb_transport_fw(call.payload, phase, delay);
+    bool has_responded = answer == tlm::TLM_UPDATED && phase == tlm::BEGIN_RESP;
+    if (has_responded || answer == tlm::TLM_COMPLETED) line.response = sc_time_stamp() + delay;
+    phase = tlm::END_RESP;
+    if (has_responded) target->nb_transport_fw(call.payload, phase, delay);
+}
+
+tlm::tlm_sync_enum Router::transport_back(int port, tlm::tlm_generic_payload&,
+                                          tlm::tlm_phase& phase, sc_time& delay) {
+    if (phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
+    lines[port].response = sc_time_stamp() + delay;
+    lines[port].changed.notify(SC_ZERO_TIME);
+    return tlm::TLM_COMPLETED;
+}
+
 void Router::report_unmapped(int from, bool is_write, uint64_t address, unsigned length,
                              sc_time delay) {
     // Only the router nearest to the initiator knows the address that the initiator used.
@@ -66,16 +126,8 @@ void Router::report_unmapped(int from, bool is_write, uint64_t address, unsigned
 }
 
 unsigned Router::transport_debug(int, tlm::tlm_generic_payload& payload) {
-    uint64_t address = payload.get_address();
-    unsigned length = payload.get_data_length();
-    const Window* window = find(address, 1);
-    if (!window) return 0;
-    payload.set_address(window->translate(address));
-    payload.set_data_length(std::min<uint64_t>(length, window->size - (address - window->base)));
-    unsigned done = out[window->port]->transport_dbg(payload);
-    payload.set_address(address);
-    payload.set_data_length(length);
-    return done;
+    const Window* window = find(payload.get_address(), 1);
+    return window ? forward_for_debugger(payload, *window, *out[window->port]) : 0;
 }
 
 bool Router::get_direct_pointer(int, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {
@@ -145,6 +197,11 @@ void Router::transport_control(tlm::tlm_generic_payload& payload, sc_time&) {
         remap(index, base, registers[ENABLE / 4] & 1);
     }
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+tlm::tlm_sync_enum Router::control_nonblocking(tlm::tlm_generic_payload& payload,
+                                               tlm::tlm_phase& phase, sc_time& delay) {
+    return complete_at_once(phase, [&] { transport_control(payload, delay); });
 }
 
 TWETO_MODEL(router, Router) {

@@ -1,4 +1,6 @@
 #include "platform.h"
+#include "bus_tap.h"
+#include "wire_tap.h"
 #include <dlfcn.h>
 #include <fstream>
 #include <stdexcept>
@@ -6,7 +8,7 @@
 namespace tweto::host {
 using namespace sc_core;
 
-Platform::Platform(std::istream& plan) : plan(plan) {
+Platform::Platform(std::istream& plan, Agent& agent) : plan(plan), agent(agent) {
     add_models(Registry::models());
     for (std::string record = word(); record != "end"; record = word()) follow(record);
 }
@@ -23,20 +25,41 @@ void Platform::follow(const std::string& record) {
     } else if (record == "component") { // NAME MODEL COUNT (PARAMETER VALUE)...
         add_component();
     } else if (record == "bind") { // NAME PORT NAME PORT
-        auto [initiator, from] = port();
-        auto [target, to] = port();
-        from.bind_socket(initiator, to.socket(target));
+        add_binding();
     } else if (record == "window") { // NAME BASE SIZE OFFSET INDEX
         add_window();
     } else if (record == "wire") { // NAME COUNT (NAME PORT INDEX)...
         // A model may drive its output from the thread of any initiator.
         using Signal = sc_signal<bool, SC_UNCHECKED_WRITERS>;
-        add_wire(*wires.emplace_back(std::make_unique<Signal>(word().c_str())));
+        std::string name = word();
+        add_wire(*wires.emplace_back(std::make_unique<Signal>(name.c_str())), name);
     } else if (record == "clock") { // NAME PERIOD COUNT (NAME PORT INDEX)...
         std::string name = word();
-        add_wire(*wires.emplace_back(std::make_unique<sc_clock>(name.c_str(), time())));
+        add_wire(*wires.emplace_back(std::make_unique<sc_clock>(name.c_str(), time())), name);
     } else if (record == "load") { // NAME OFFSET PATH START LENGTH
         load_image();
+    } else {
+        follow_wish(record);
+    }
+}
+
+// These come before the components.
+void Platform::follow_wish(const std::string& record) {
+    Wishes& wishes = agent.wishes;
+    if (record == "quiet") {
+        wishes.is_quiet = true;
+    } else if (record == "gdb") {
+        wishes.has_gdb = true;
+    } else if (record == "output") {
+        wishes.reads_output = true;
+    } else if (record == "input") {
+        wishes.gives_input = true;
+    } else if (record == "trace") { // KIND FROM UNTIL
+        wishes.traces.insert(word());
+        wishes.from = time();
+        wishes.until = time();
+    } else if (record == "only") { // NAME
+        wishes.only.insert(word());
     } else {
         throw std::runtime_error("the plan has an unknown record, " + record);
     }
@@ -48,9 +71,19 @@ std::string Platform::word() {
     return text;
 }
 
-std::pair<sc_module&, const Port&> Platform::port() {
+Platform::End Platform::end() {
     Component& component = components.at(word());
-    return {*component.module, component.type->ports.at(number())};
+    return {component, component.type->ports.at(number())};
+}
+
+bool Platform::End::is_default() const {
+    const std::deque<Port>& ports = component.type->ports;
+    auto is_alike = [&](const Port& other) { return other.kind == port.kind; };
+    return &*std::find_if(ports.begin(), ports.end(), is_alike) == &port;
+}
+
+std::string Platform::End::name() const {
+    return module().name() + (is_default() ? "" : "." + port.name);
 }
 
 void Platform::add_models(const std::deque<ModelType>& models) {
@@ -83,17 +116,38 @@ void Platform::add_component() {
     }
 }
 
+void Platform::add_binding() {
+    End from = end(), to = end();
+    TargetSocket* target = &to.port.socket(to.module());
+    bool is_from_bus = from.port.kind == "map";
+    bool is_to_bus = to.component.type->add_window && to.is_default();
+    if (agent.wishes.traces.count("bus") && !(is_from_bus && is_to_bus)) {
+        std::string name = "tweto:tap:" + std::to_string(taps.size());
+        auto tap =
+            std::make_unique<BusTap>(name.c_str(), agent, from.name(), to.name(), !is_from_bus);
+        tap->out.bind(*target);
+        target = &tap->in;
+        taps.push_back(std::move(tap));
+    }
+    from.port.bind_socket(from.module(), *target);
+}
+
 void Platform::add_window() {
     Component& bus = components.at(word());
     // The braces fix the order of the calls.
     bus.type->add_window(*bus.module, Window{number(), number(), number(), unsigned(number())});
 }
 
-void Platform::add_wire(Wire& wire) {
+void Platform::add_wire(Wire& wire, const std::string& name) {
+    bool is_selected = false;
     for (uint64_t left = number(); left > 0; --left) {
-        auto [module, end] = port();
-        end.bind_wire(module, number(), wire);
+        End next = end();
+        next.port.bind_wire(next.module(), number(), wire);
+        is_selected |= agent.wishes.selects(next.module().name());
     }
+    // Open inputs share a wire that stays low.
+    if (agent.wishes.traces.count("wires") && is_selected && name != "wire:low")
+        tap_wire(agent, wire, name);
 }
 
 void Platform::load_image() {

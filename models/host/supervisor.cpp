@@ -10,9 +10,10 @@
 
 namespace tweto::host {
 
-Supervisor::Supervisor(const std::string& progress_file)
+Supervisor::Supervisor(const std::string& progress_file, std::function<void()> on_tick)
     : sc_prim_channel("tweto-supervisor"),
-      progress(progress_file.empty() ? -1 : open(progress_file.c_str(), O_WRONLY | O_CLOEXEC)) {
+      progress(progress_file.empty() ? -1 : open(progress_file.c_str(), O_WRONLY | O_CLOEXEC)),
+      on_tick(std::move(on_tick)) {
     doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     for (int number : {SIGINT, SIGTERM, SIGHUP})
         if (std::signal(number, handle) == SIG_IGN && number == SIGHUP)
@@ -54,7 +55,7 @@ void Supervisor::watch() {
         } else if (seen != 0 && interruptions > seen) {
             leave("tweto: interrupted before the simulation started\n");
         }
-        if (received || progress >= 0) async_request_update();
+        if (received || progress >= 0 || on_tick) async_request_update();
         pollfd bell{doorbell, POLLIN, 0};
         eventfd_t rings;
         if (poll(&bell, 1, TICK_MILLISECONDS) > 0) eventfd_read(doorbell, &rings);
@@ -65,6 +66,7 @@ void Supervisor::update() {
     has_started = true;
     uint64_t now = sc_core::sc_time_stamp().value();
     if (progress >= 0) std::ignore = pwrite(progress, &now, sizeof now, 0);
+    if (on_tick && !received && !exit_status) on_tick();
     if (received) finish(128 + received);
 }
 

@@ -2,6 +2,7 @@
 // the models run as they would without it.
 #pragma once
 #include <atomic>
+#include <functional>
 #include <string>
 #include <systemc>
 #include <thread>
@@ -10,7 +11,9 @@ namespace tweto::host {
 
 class Supervisor : public sc_core::sc_prim_channel {
 public:
-    explicit Supervisor(const std::string& progress_file);
+    // `on_tick`, if given, is called before the first process runs, and then several times a
+    // second.
+    Supervisor(const std::string& progress_file, std::function<void()> on_tick);
     ~Supervisor() override;
 
     // The signal that stopped the simulation, or 0.
@@ -25,6 +28,7 @@ private:
     // Wakes the thread.
     static inline int doorbell = -1;
     const int progress;
+    const std::function<void()> on_tick;
     std::atomic<bool> has_started{false}, is_over{false};
     std::thread thread;
 };

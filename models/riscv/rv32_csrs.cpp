@@ -25,16 +25,43 @@ enum Number : unsigned {
 };
 
 constexpr uint32_t STATUS_MIE = 1 << 3, STATUS_MPIE = 1 << 7, STATUS_MPP = 3 << 11;
-constexpr uint32_t RV32IMC = 1 << 30 | 1 << ('I' - 'A') | 1 << ('M' - 'A') | 1 << ('C' - 'A');
 
-// Registers that exist but hold nothing: PMP, performance monitors and identification.
+// Registers that exist but hold nothing: PMP, performance monitors, triggers and identification.
 bool is_always_zero(unsigned number) {
     auto within = [](unsigned n, unsigned first, unsigned last) { return n >= first && n <= last; };
     return number == MSTATUSH || within(number, 0x3a0, 0x3ef) || within(number, 0x323, 0x33f) ||
-           within(number & ~HIGH, 0xb03, 0xb1f) || within(number, 0xf11, 0xf15);
+           within(number & ~HIGH, 0xb03, 0xb1f) || within(number, 0x7a0, 0x7a3) ||
+           within(number, 0xf11, 0xf15);
 }
 
 } // namespace
+
+const std::vector<Csrs::Name>& Csrs::names() {
+    static const std::vector<Name> all = {
+        {"mstatus", MSTATUS},
+        {"misa", MISA},
+        {"mie", MIE},
+        {"mtvec", MTVEC},
+        {"mcountinhibit", MCOUNTINHIBIT},
+        {"mscratch", MSCRATCH},
+        {"mepc", MEPC},
+        {"mcause", MCAUSE},
+        {"mtval", MTVAL},
+        {"mip", MIP},
+        {"mcycle", MCYCLE},
+        {"mcycleh", MCYCLE + HIGH},
+        {"minstret", MINSTRET},
+        {"minstreth", MINSTRET + HIGH},
+        {"cycle", CYCLE},
+        {"cycleh", CYCLE + HIGH},
+        {"instret", INSTRET},
+        {"instreth", INSTRET + HIGH},
+        {"time", TIME},
+        {"timeh", TIME + HIGH},
+        {"mhartid", MHARTID},
+    };
+    return all;
+}
 
 std::optional<uint32_t> Csrs::read(unsigned number, Counts counts) const {
     unsigned shift = number & HIGH ? 32 : 0;
@@ -52,7 +79,7 @@ std::optional<uint32_t> Csrs::read(unsigned number, Counts counts) const {
     case MSTATUS:
         return STATUS_MPP | (is_enabled ? STATUS_MIE : 0) | (was_enabled ? STATUS_MPIE : 0);
     case MISA:
-        return RV32IMC;
+        return isa.misa();
     case MIE:
         return mie;
     case MTVEC:
@@ -96,7 +123,7 @@ bool Csrs::write(unsigned number, uint32_t value, Counts counts) {
         mscratch = value;
         break;
     case MEPC:
-        mepc = value & ~1u;
+        mepc = value & (isa.has('c') ? ~1u : ~3u);
         break;
     case MCAUSE:
         mcause = value;
@@ -111,7 +138,8 @@ bool Csrs::write(unsigned number, uint32_t value, Counts counts) {
     case MINSTRET:
     case MINSTRET + HIGH:
         // The write takes the place of this instruction's increment.
-        minstret.set_half(number & HIGH, value, counts.instructions, counts.instructions + 1);
+        minstret.set_half(number & HIGH, value, counts.instructions,
+                          counts.instructions + counts.is_instruction);
         break;
     }
     bool is_read_only = number >> 10 == 3;

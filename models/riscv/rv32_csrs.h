@@ -1,15 +1,20 @@
 // The control and status registers of a hart that has only machine mode.
 #pragma once
+#include "rv32_isa.h"
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace tweto::models::rv32 {
 
 enum Cause : uint32_t {
+    MISALIGNED_FETCH = 0,
     FETCH_FAULT = 1,
     ILLEGAL_INSTRUCTION = 2,
     BREAKPOINT = 3,
+    MISALIGNED_LOAD = 4,
     LOAD_FAULT = 5,
+    MISALIGNED_STORE = 6,
     STORE_FAULT = 7,
     ENVIRONMENT_CALL = 11,
     INTERRUPT = 1u << 31,
@@ -21,13 +26,21 @@ enum Line : unsigned { SOFTWARE = 3, TIMER = 7, EXTERNAL = 11 };
 // What the counters count, since reset.
 struct Counts {
     uint64_t cycles, instructions, ticks;
+    // Whether an instruction makes the access, and so is about to be counted.
+    bool is_instruction = true;
 };
 
 class Csrs {
 public:
     static constexpr unsigned MIP = 0x344;
+    struct Name {
+        const char* name;
+        unsigned number;
+    };
+    // Those that a debugger shows.
+    static const std::vector<Name>& names();
 
-    explicit Csrs(uint32_t hart) : hart(hart) {}
+    Csrs(uint32_t hart, Isa isa) : hart(hart), isa(isa) {}
 
     // Nothing, or false, means that the access is illegal.
     std::optional<uint32_t> read(unsigned number, Counts counts) const;
@@ -56,6 +69,7 @@ private:
     };
 
     const uint32_t hart;
+    const Isa isa;
     // mstatus.MIE and mstatus.MPIE.
     bool is_enabled = false, was_enabled = false;
     uint32_t mie = 0, mip = 0, mtvec = 0, mscratch = 0, mepc = 0, mcause = 0, mtval = 0;

@@ -55,6 +55,13 @@ Op privileged(uint32_t bits) {
     }
 }
 
+Instruction decode_atomic(Encoding e) {
+    unsigned kind = e(31, 27), rs2 = e(24, 20);
+    bool is_known = Atomic(kind) == Atomic::load_reserved ? rs2 == ZERO : kind < 4 || kind % 4 == 0;
+    if (!is_known || e(14, 12) != 2) return e.illegal();
+    return e.make(Op::atomic, e(11, 7), e(19, 15), rs2, kind);
+}
+
 Instruction decode_full(Encoding e) {
     static constexpr Op BRANCHES[] = {Op::beq, Op::bne, Op::illegal, Op::illegal,
                                       Op::blt, Op::bge, Op::bltu,    Op::bgeu};
@@ -84,6 +91,8 @@ Instruction decode_full(Encoding e) {
         return e.make(arithmetic_immediate(e(31, 25), funct3), rd, rs1, 0, immediate);
     case 0x33:
         return e.make(arithmetic(e(31, 25), funct3), rd, rs1, rs2);
+    case 0x2f:
+        return decode_atomic(e);
     case 0x0f:
         return e.make(funct3 < 2 ? Op::fence : Op::illegal);
     case 0x73:

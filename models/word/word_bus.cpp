@@ -4,13 +4,22 @@
 namespace tweto::models {
 using namespace sc_core;
 
-WordBus::WordBus(sc_module_name name, const Config& config) : WordTarget(name), config(config) {}
+WordBus::WordBus(sc_module_name name, const Config& config) : WordTarget(name), config(config) {
+    allow_waiting();
+}
 
 void WordBus::write(uint64_t address, uint32_t data) {
     forward(tlm::TLM_WRITE_COMMAND, address, data);
 }
 
 uint32_t WordBus::read(uint64_t address) { return forward(tlm::TLM_READ_COMMAND, address, 0); }
+
+unsigned WordBus::serve_debugger(tlm::tlm_generic_payload& payload) {
+    for (const Window& window : windows)
+        if (window.holds(payload.get_address(), 1))
+            return forward_for_debugger(payload, window, *out[window.port]);
+    return 0;
+}
 
 uint32_t WordBus::forward(tlm::tlm_command command, uint64_t address, uint32_t data) {
     for (const Window& window : windows) {

@@ -22,6 +22,7 @@ public:
 private:
     void write(uint64_t address, uint32_t data) override;
     uint32_t read(uint64_t address) override;
+    unsigned serve_debugger(tlm::tlm_generic_payload& payload) override;
     uint32_t forward(tlm::tlm_command command, uint64_t address, uint32_t data);
 
     const Config config;

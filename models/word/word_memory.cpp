@@ -26,6 +26,10 @@ uint32_t WordMemory::read(uint64_t address) {
     return address / 4 < words.size() ? words[address / 4] : refuse();
 }
 
+unsigned WordMemory::serve_debugger(tlm::tlm_generic_payload& payload) {
+    return copy_for_debugger(payload, words.data(), 4 * words.size());
+}
+
 TWETO_MODEL(word_memory, WordMemory) {
     using Config = WordMemory::Config;
     model.summary("Memory on the word protocol");

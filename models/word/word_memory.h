@@ -19,6 +19,7 @@ public:
 private:
     void write(uint64_t address, uint32_t data) override;
     uint32_t read(uint64_t address) override;
+    unsigned serve_debugger(tlm::tlm_generic_payload& payload) override;
 
     const sc_core::sc_time latency;
     std::vector<uint32_t> words;

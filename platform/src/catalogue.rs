@@ -58,6 +58,7 @@ pub enum Type {
     Boolean,
     Choice,
     Path,
+    Folder,
     #[default]
     String,
 }
@@ -121,6 +122,11 @@ impl Model {
 
     pub fn first_port(&self, kind: Kind) -> Option<usize> {
         self.ports.iter().position(|port| port.kind == kind)
+    }
+
+    /// Whether it is the built-in core, whose instruction set `tweto` knows.
+    pub fn is_rv32(&self) -> bool {
+        self.name == "rv32"
     }
 
     fn validate(&self) -> Result<(), String> {

@@ -3,6 +3,7 @@
 use super::catalogue::Kind;
 use super::design::images::Images;
 use super::design::{Design, Driver, End};
+use super::session::Tools;
 use indexmap::{IndexMap, IndexSet};
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
@@ -14,7 +15,7 @@ pub struct Plan<'d> {
 }
 
 impl<'d> Plan<'d> {
-    pub fn new(design: &'d Design, images: &Images, libraries: &[PathBuf]) -> Self {
+    pub fn new(design: &'d Design, images: &Images, libraries: &[PathBuf], tools: &Tools) -> Self {
         let mut plan = Plan { design, bytes: Vec::new() };
         for library in libraries {
             plan.word("library").path(library);
@@ -23,6 +24,7 @@ impl<'d> Plan<'d> {
         if let Some(limit) = design.time_limit {
             plan.word("limit").word(limit);
         }
+        plan.wishes(tools);
         plan.components(images);
         plan.sockets();
         plan.wires();
@@ -61,6 +63,26 @@ impl<'d> Plan<'d> {
 
     fn port(&mut self, end: End) -> &mut Self {
         self.instance(end.instance).word(end.port)
+    }
+
+    /// What the simulation must tell the session.
+    fn wishes(&mut self, Tools { gdb, traces, keeps_output, is_quiet }: &Tools) {
+        let test = &self.design.test;
+        let switches = [
+            ("quiet", *is_quiet),
+            ("gdb", gdb.is_some()),
+            ("output", *keeps_output || !test.is_empty()),
+            ("input", test.sends()),
+        ];
+        for (record, _) in switches.iter().filter(|(_, is_on)| *is_on) {
+            self.word(record);
+        }
+        for (kind, _) in traces.files() {
+            self.word("trace").word(kind).word(traces.window.start).word(traces.window.end);
+        }
+        for name in &traces.only {
+            self.word("only").word(name);
+        }
     }
 
     fn components(&mut self, images: &Images) {

@@ -1,7 +1,7 @@
 #include "bench.h"
-#include <devices/console.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <tweto/console.h>
 #include <unistd.h>
 
 static bool discards_input;
@@ -20,7 +20,7 @@ TEST(console) {
     CHECK(keyboard >= 0 && grantpt(keyboard) == 0 && unlockpt(keyboard) == 0);
     CHECK(dup2(open(ptsname(keyboard), O_RDWR | O_NOCTTY), STDIN_FILENO) == STDIN_FILENO);
     alarm(PATIENCE / 1000);
-    Console console("", true);
+    tweto::Console console("console", "", true);
     CHECK(!console.read(0) && console.can_read());
 
     discards_input = true;

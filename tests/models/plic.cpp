@@ -20,12 +20,18 @@ TEST(plic) {
         CHECK(out[1] && !out[0] && probe.read(0x2080) == ~1u && probe.read(0x2084) == 0x1ff);
 
         probe.write(0x201000, 3);
-        CHECK(probe.read(CLAIM) == 33 && !out[1] && probe.read(CLAIM) == 0);
+        uint64_t shown = 0;
+        CHECK(probe.debug(TLM_READ_COMMAND, CLAIM, shown, 4) == 4 && shown == 33 && out[1]);
+        CHECK(probe.read(CLAIM) == 33 && !out[1]);
+        // The threshold masks the interrupt, and not the claim.
+        CHECK(probe.read(CLAIM) == 1 && probe.read(CLAIM) == 2 && probe.read(CLAIM) == 0);
         probe.write(0x201000, 2);
-        CHECK(probe.read(CLAIM) == 1 && probe.read(CLAIM) == 2 && !out[1]);
         lines[0] = false;
         probe.write(CLAIM, 1);
         CHECK(!out[1]);
+        // Context 0 has not enabled the source, so it cannot complete it.
+        probe.write(0x200004, 2);
+        CHECK(!out[1] && probe.read(0x1000) == 0);
         probe.write(CLAIM, 2);
         CHECK(out[1] && probe.read(CLAIM) == 2);
     });

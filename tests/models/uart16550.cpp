@@ -25,6 +25,10 @@ TEST(uart16550) {
         probe.write(DATA, 0);
         CHECK(irq && probe.read(IIR) == 0xcc);
         for (int byte = 1; byte < 17; ++byte) probe.write(DATA, byte);
+        uint64_t shown = 0;
+        CHECK(probe.debug(TLM_READ_COMMAND, LSR, shown, 1) == 1 && shown == 0x63);
+        CHECK(probe.debug(TLM_READ_COMMAND, DATA, shown, 1) == 1 && shown == 0);
+        CHECK(probe.debug(TLM_WRITE_COMMAND, DATA, shown, 1) == 0);
         CHECK(probe.read(IIR) == 0xc6 && probe.read(LSR) == 0x63 && probe.read(IIR) == 0xc4);
         for (unsigned byte = 0; byte < 16; ++byte) CHECK(probe.read(DATA) == byte);
         CHECK(!irq && probe.read(LSR) == 0x60);

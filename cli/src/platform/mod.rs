@@ -7,8 +7,10 @@ mod models;
 mod run;
 mod schema;
 mod status_line;
+mod tools;
 
-pub(crate) use run::{Options as RunOptions, Simulation, is_platform_file, run};
+pub(crate) use run::{Options as RunOptions, Simulation, Style, is_platform_file, run};
+pub(crate) use tools::Options as ToolOptions;
 
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{ErrorKind, Write};
@@ -78,6 +80,7 @@ struct Platform<'w> {
     simulator: Simulator<'w>,
     design: Design,
     images: Images,
+    warnings: usize,
 }
 
 impl Input {
@@ -97,7 +100,9 @@ impl Input {
         if errors.count() > 0 {
             return refuse(&self.file, &errors);
         }
-        Ok(Platform { root, simulator, design, images: images.unwrap_or_default() })
+        eprint!("{errors}");
+        let (images, warnings) = (images.unwrap_or_default(), errors.warning_count());
+        Ok(Platform { root, simulator, design, images, warnings })
     }
 
     fn design(&self, workshop: &Workshop) -> Result<Design> {
@@ -166,11 +171,17 @@ pub fn perform(action: Action) -> Result<ExitCode> {
     print(&text)
 }
 
-fn verdict(file: &Path, Platform { design, images, .. }: &Platform) -> String {
+fn verdict(file: &Path, Platform { design, images, warnings, .. }: &Platform) -> String {
     let components = counted(design.components.instances.len(), "component");
     let windows = counted(design.windows.iter().map(Vec::len).sum(), "window");
     let wires = counted(design.wiring.wires.len(), "wire");
-    let mut text = format!("{} is valid: {components}, {windows}, {wires}\n", file.display());
+    let doubts = if *warnings > 0 {
+        format!(", with {}", counted(*warnings, "warning"))
+    } else {
+        String::new()
+    };
+    let mut text =
+        format!("{} is valid{doubts}: {components}, {windows}, {wires}\n", file.display());
     for (component, files) in &images.built {
         text.extend(
             files.iter().map(|file| format!("firmware of {component}: {}\n", file.display())),

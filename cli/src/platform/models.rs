@@ -4,14 +4,14 @@ use super::columns;
 use anyhow::{Context, Result};
 use std::borrow::Cow;
 use tweto_platform::catalogue::{Catalogue, Kind, Model, Parameter, Port, Type};
-use tweto_platform::diagnostics::{Diagnostics, quoted};
+use tweto_platform::diagnostics::{quoted, suggest};
 use tweto_platform::quantity::show_size;
 
 pub fn render(catalogue: &Catalogue, names: &[Cow<str>]) -> Result<String> {
     let find = |name: &Cow<str>| {
         catalogue.find(name).with_context(|| {
             let known = catalogue.models.iter().map(|model| &model.name);
-            format!("unknown model {}{}", quoted(name), Diagnostics::default().hint(name, known))
+            format!("unknown model {}{}", quoted(name), suggest(name, known))
         })
     };
     let mut models = names.iter().map(find).collect::<Result<Vec<_>>>()?;

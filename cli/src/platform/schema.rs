@@ -5,6 +5,7 @@
 use serde_json::{Map, Value, json};
 use tweto_platform::build::firmware::LEVELS;
 use tweto_platform::catalogue::{Catalogue, Kind, Model, Parameter, Type};
+use tweto_platform::design::test::LINE_ENDS;
 use tweto_platform::document::VERSION;
 
 fn of(definition: &str, description: &str) -> Value {
@@ -60,6 +61,31 @@ fn definitions() -> Value {
     })
 }
 
+fn test() -> Value {
+    let text = |description| json!({"type": ["string", "number", "boolean", "null"], "description": description});
+    let one_or_more = |item: Value| json!({"anyOf": [item, {"type": "array", "items": item}]});
+    let pattern = text("A regular expression that a line of output matches");
+    let console = of("text", "The component whose console is meant");
+    let step = closed(json!({
+        "expect": text("A text to wait for"),
+        "pattern": pattern,
+        "within": of("time", "How long to wait for it"),
+        "send": text("A line of input"),
+        "wait": of("time", "A pause"),
+        "console": console,
+    }));
+    let forbidden = json!({"anyOf": [text("A text"), closed(json!({"pattern": pattern}))]});
+    let line_ends: Vec<_> = LINE_ENDS.iter().map(|&(name, _)| Some(name)).chain([None]).collect();
+    closed(json!({
+        "steps": one_or_more(step),
+        "fail_on": one_or_more(forbidden),
+        "within": of("time", "The default for each step"),
+        "console": console,
+        "line_end": {"enum": line_ends, "description": "What `send` adds"},
+        "stop": of("boolean", "Whether the run ends after the last step"),
+    }))
+}
+
 fn parameter(parameter: &Parameter) -> Value {
     let mut schema = match parameter.kind {
         Type::Integer | Type::Address | Type::Size => of("integer", &parameter.help),
@@ -67,7 +93,7 @@ fn parameter(parameter: &Parameter) -> Value {
         Type::Frequency => of("frequency", &parameter.help),
         Type::Real => of("real", &parameter.help),
         Type::Boolean => of("boolean", &parameter.help),
-        Type::Path => of("text", &parameter.help),
+        Type::Path | Type::Folder => of("text", &parameter.help),
         Type::String => {
             json!({"type": ["string", "number", "boolean", "null"], "description": parameter.help})
         }
@@ -133,6 +159,7 @@ pub fn describe(catalogue: &Catalogue) -> Value {
             "time": of("time", "The limit on simulated time"),
             "clocks": named(json!({"$ref": "#/definitions/frequency"}), "Named frequencies"),
             "components": named(component, "Each component, by name"),
+            "test": test(),
         },
         "patternProperties": {"^x-": true},
         "additionalProperties": false,
@@ -145,7 +172,7 @@ mod tests {
     use super::*;
     use std::collections::BTreeSet;
     use tweto_platform::build::firmware;
-    use tweto_platform::design::{images, windows::WINDOW_KEYS};
+    use tweto_platform::design::{images, test, windows::WINDOW_KEYS};
     use tweto_platform::document::{COMPONENT_KEYS, TOP_KEYS};
 
     #[test]
@@ -158,6 +185,8 @@ mod tests {
         };
         check("", &TOP_KEYS);
         check("/properties/components/additionalProperties", &COMPONENT_KEYS);
+        check("/properties/test", &test::KEYS);
+        check("/properties/test/properties/steps/anyOf/0", &test::STEP_KEYS);
         check("/definitions/window/anyOf/1", &WINDOW_KEYS);
         check("/definitions/image/anyOf/1", &[&images::FILE_KEYS[..], &firmware::KEYS].concat());
     }

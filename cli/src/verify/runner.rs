@@ -204,7 +204,7 @@ impl Runner {
         setting.cache.iter().filter(|c| c.exists()).try_for_each(|c| copy(c, &self.cache()))?;
         let excluded = self.folder.join("excluded-now");
         fs::write(&excluded, setting.excluded.join("\n"))?;
-        let mut command = self.subject.command();
+        let mut command = self.subject.command()?;
         for name in ["TWETO_LOG", "TWETO_EMIT_IR", "TWETO_CACHE_SIZE"] {
             command.env_remove(name);
         }

@@ -1,6 +1,6 @@
 //! What is verified.
 
-use crate::platform::{RunOptions, Simulation};
+use crate::platform::{RunOptions, Simulation, Style, ToolOptions};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::process::Command;
 
 pub enum Subject {
     Program(PathBuf, Vec<OsString>),
-    Platform(Simulation),
+    Platform(Box<Simulation>),
 }
 
 impl Subject {
@@ -20,16 +20,17 @@ impl Subject {
     }
 
     pub fn platform(file: &Path, options: RunOptions) -> Result<Subject> {
-        Simulation::build(file, options, false).map(Subject::Platform)
+        Simulation::build(file, options, &ToolOptions::default(), Style::Unattended)
+            .map(|built| Subject::Platform(Box::new(built)))
     }
 
-    pub fn command(&self) -> Command {
+    pub fn command(&self) -> std::io::Result<Command> {
         match self {
-            Subject::Platform(simulation) => simulation.command(),
+            Subject::Platform(simulation) => Ok(simulation.command()?.0),
             Subject::Program(path, arguments) => {
                 let mut command = Command::new(path);
                 command.args(arguments);
-                command
+                Ok(command)
             }
         }
     }

@@ -40,6 +40,8 @@ struct Parameter {
     Parameter& size() { return shown_as("size"); }
     // A string that names a file, relative to the platform file. The model gets an absolute path.
     Parameter& path() { return shown_as("path"); }
+    // The same for a folder, which must exist.
+    Parameter& folder() { return shown_as("folder"); }
 
     // The words that a string may be, or the names of an enum's values from zero up.
     Parameter& one_of(std::vector<std::string> words) {

@@ -1,6 +1,7 @@
 // The word protocol: 32-bit reads and writes as function calls. They travel as TLM-2.0
 // transactions, so either side also works with any other loosely-timed model.
 #pragma once
+#include "nonblocking.h"
 #include "payload.h"
 #include "report.h"
 #include <algorithm>
@@ -46,6 +47,11 @@ private:
     tlm_utils::tlm_quantumkeeper keeper;
 };
 
+} // namespace v1
+
+// A library that was built when the class had another layout keeps its own copy, under `v1`.
+inline namespace v2 {
+
 // `read` and `write` only see whole words, at multiples of 4 from the start of the target. A longer
 // access is split, and a write to part of a word reads the word first.
 class WordTarget : public sc_core::sc_module {
@@ -55,10 +61,17 @@ public:
 protected:
     explicit WordTarget(const sc_core::sc_module_name& name) : sc_module(name) {
         in.register_b_transport(this, &WordTarget::transport);
+        in.register_nb_transport_fw(this, &WordTarget::transport_nonblocking);
+        in.register_transport_dbg(this, &WordTarget::transport_debug);
     }
 
     virtual void write(uint64_t address, uint32_t data) = 0;
     virtual uint32_t read(uint64_t address) = 0;
+    // Debug transport, which has no side effects and takes no time. Returns the bytes moved.
+    virtual unsigned serve_debugger(tlm::tlm_generic_payload&) { return 0; }
+
+    // For the constructor of a class whose `read` or `write` waits, which `nb_transport` must not.
+    void allow_waiting() { may_wait = true; }
 
     // Adds to the time that the current access takes.
     void spend(const sc_core::sc_time& time) { spent += time; }
@@ -87,6 +100,18 @@ private:
         payload.set_response_status(std::exchange(status, tlm::TLM_OK_RESPONSE));
     }
 
+    tlm::tlm_sync_enum transport_nonblocking(int from, tlm::tlm_generic_payload& payload,
+                                             tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+        auto serve = [this, from, &payload](auto& time) { transport(from, payload, time); };
+        if (!may_wait) return complete_at_once(phase, [&] { serve(delay); });
+        return phase == tlm::BEGIN_REQ ? responder.defer(in[from], payload, delay, serve)
+                                       : responder.follow(in[from], phase);
+    }
+
+    unsigned transport_debug(int, tlm::tlm_generic_payload& payload) {
+        return serve_debugger(payload);
+    }
+
     void access_bytes(bool is_write, uint64_t address, unsigned char* data, unsigned length) {
         for (unsigned done = 0; done < length && status == tlm::TLM_OK_RESPONSE;) {
             unsigned first = (address + done) % 4, count = std::min(4 - first, length - done);
@@ -109,7 +134,9 @@ private:
 
     sc_core::sc_time spent;
     tlm::tlm_response_status status = tlm::TLM_OK_RESPONSE;
+    bool may_wait = false;
+    Responder responder;
 };
 
-} // namespace v1
+} // namespace v2
 } // namespace tweto

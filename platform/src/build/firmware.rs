@@ -5,6 +5,7 @@ use super::simulator::joined;
 use super::workshop::{Inputs, Step, Workshop};
 use crate::diagnostics::{Diagnostics, quoted};
 use crate::document::{Fields, Node};
+use crate::isa::Isa;
 use crate::quantity;
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
@@ -14,9 +15,8 @@ pub const KEYS: [&str; 6] = ["sources", "script", "include_dirs", "defines", "op
 pub const LEVELS: [&str; 7] = ["0", "1", "2", "3", "s", "z", "g"];
 
 const MACHINE: &str = "riscv32";
-const FLAGS: [&str; 8] = [
+const FLAGS: [&str; 7] = [
     "--target=riscv32-unknown-elf",
-    "-march=rv32imc_zicsr_zifencei",
     "-mabi=ilp32",
     "-ffreestanding",
     "-fno-exceptions",
@@ -25,6 +25,7 @@ const FLAGS: [&str; 8] = [
     "-g",
 ];
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct Firmware {
     sources: Vec<PathBuf>,
     script: Option<PathBuf>,
@@ -32,12 +33,13 @@ pub struct Firmware {
 }
 
 impl Firmware {
-    pub fn read(fields: &Fields, errors: &mut Diagnostics) -> Option<Firmware> {
+    pub fn read(fields: &Fields, isa: Isa, errors: &mut Diagnostics) -> Option<Firmware> {
         let sources = fields.read_list("sources", source_file, errors);
         let folders = fields.read_list("include_dirs", Node::folder, errors);
         let script = fields.read_node("script", Node::file, errors);
         let level = fields.read("optimize", level, errors).unwrap_or("2");
-        let mut options = vec![format!("-O{level}").into()];
+        let mut options =
+            vec![format!("-march={isa}_zicsr_zifencei").into(), format!("-O{level}").into()];
         options.extend(folders.iter().map(|(folder, _)| joined("-I", folder)));
 
         let node = fields.node;
@@ -67,17 +69,13 @@ impl Firmware {
         is_sound.then_some(Firmware { sources, script, options })
     }
 
+    pub fn check_machine(machine: Option<&str>) -> Result<(), String> {
+        let other = || format!("only firmware for a {MACHINE} core is built from `sources`");
+        (machine == Some(MACHINE)).then_some(()).ok_or_else(other)
+    }
+
     /// Without a script, the code is linked at `base`.
-    pub fn build(
-        &self,
-        machine: Option<&str>,
-        base: Option<u64>,
-        workshop: &Workshop,
-    ) -> Result<PathBuf> {
-        ensure!(
-            machine == Some(MACHINE),
-            "only firmware for a {MACHINE} core is built from `sources`"
-        );
+    pub fn build(&self, base: Option<u64>, workshop: &Workshop) -> Result<PathBuf> {
         let steps: Vec<_> = self.sources.iter().map(|source| self.compile(source)).collect();
         let (objects, faults): (Vec<_>, Vec<_>) =
             workshop.run_all(&steps).into_iter().partition(Result::is_ok);

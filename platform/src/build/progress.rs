@@ -7,14 +7,16 @@ use std::time::Duration;
 
 pub struct Progress {
     bar: ProgressBar,
+    /// Only the compilers' own messages are shown.
+    is_quiet: bool,
 }
 
 impl Progress {
-    pub fn new(steps: usize) -> Progress {
+    pub fn new(steps: usize, is_quiet: bool) -> Progress {
         let style = ProgressStyle::with_template("{spinner} [{pos}/{len}] {elapsed} {wide_msg}");
         let bar = ProgressBar::hidden().with_style(style.expect("the template is valid"));
         bar.set_length(steps as u64);
-        Progress { bar }
+        Progress { bar, is_quiet }
     }
 
     pub fn advance(&self) {
@@ -26,6 +28,9 @@ impl Progress {
     }
 
     pub fn show(&self, label: &str) {
+        if self.is_quiet {
+            return;
+        }
         if std::io::stderr().is_terminal() && self.bar.is_hidden() {
             self.bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
             self.bar.enable_steady_tick(Duration::from_millis(100));

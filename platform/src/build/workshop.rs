@@ -47,9 +47,15 @@ pub enum Inputs {
 #[derive(Default)]
 pub struct Workshop {
     folder: OnceLock<Result<PathBuf, String>>,
+    is_quiet: bool,
 }
 
 impl Workshop {
+    /// A quiet one shows no progress.
+    pub fn new(is_quiet: bool) -> Workshop {
+        Workshop { is_quiet, ..Workshop::default() }
+    }
+
     /// Beside the wrapper's support files, which are private to the user and to this build of Tweto.
     pub fn folder(&self) -> Result<&Path> {
         let open = || anyhow::Ok(Support::open()?.folder().join(FOLDER));
@@ -71,7 +77,7 @@ impl Workshop {
 
     /// Gives each step's output, or its failure.
     pub fn run_all(&self, steps: &[Step]) -> Vec<Result<PathBuf>> {
-        let progress = Progress::new(steps.len());
+        let progress = Progress::new(steps.len(), self.is_quiet);
         let results: Vec<_> = steps.iter().map(|_| OnceLock::new()).collect();
         let next = AtomicUsize::new(0);
         let work = || {

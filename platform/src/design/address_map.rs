@@ -50,7 +50,10 @@ impl AddressMaps {
                 let span = components.port(*target).span.as_ref().and_then(|s| owner.number(s));
                 let result = walk.visit(*target, 0..span.map_or(1 << 64, u128::from), 0);
                 if let Some(cause) = result.err().filter(|_| !is_spent) {
-                    errors.gap(at, format!("{}: {cause}", components.full_name(initiator)));
+                    let component = &components.instances[initiator.instance].declared;
+                    errors.for_instance(component, initiator.instance, |errors| {
+                        errors.gap(at, format!("{}: {cause}", components.full_name(initiator)))
+                    });
                 }
                 walk.buses.clear();
                 walk.regions.sort_by_key(|region| region.range.start);

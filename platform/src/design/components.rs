@@ -4,6 +4,7 @@ use super::{Clocks, check_name, parameters};
 use crate::catalogue::{Catalogue, Model};
 use crate::diagnostics::{Diagnostics, quoted};
 use crate::document::{COMPONENT_KEYS, Fields, Node, Value, merge, substitute};
+use crate::isa::Isa;
 use crate::{limits, quantity};
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
@@ -35,7 +36,17 @@ impl Instance {
         let Some(parameter) = self.model.parameter(reference) else {
             return reference.parse().ok();
         };
-        self.settings.get(reference).unwrap_or(&parameter.default).as_ref()?.parse().ok()
+        self.value(&parameter.name)?.parse().ok()
+    }
+
+    /// A parameter's value or default, unless it is faulty.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.settings.get(name).unwrap_or(&self.model.parameter(name)?.default).as_deref()
+    }
+
+    /// Known only for the built-in core.
+    pub fn isa(&self) -> Option<Isa> {
+        Isa::parse(self.value("isa").filter(|_| self.model.is_rv32())?).ok()
     }
 }
 
@@ -82,7 +93,12 @@ impl Components {
             let first = components.instances.len();
             for index in 0..copies {
                 let (own_name, mut own) = match count {
-                    Some(_) => (format!("{name}{index}"), substitute(node, index, errors)),
+                    Some(_) => (
+                        format!("{name}{index}"),
+                        errors.for_instance(name, first + index, |errors| {
+                            substitute(node, index, errors)
+                        }),
+                    ),
                     None => (name.to_owned(), node.clone()),
                 };
                 if let Some(&adjustment) = adjustments.get(&*own_name) {
@@ -92,7 +108,9 @@ impl Components {
                     merge(&mut own, adjustment.clone());
                 }
                 match &model {
-                    Some(model) => components.add(own_name, name, model, own, clocks, errors),
+                    Some(model) => errors.for_instance(name, first + index, |errors| {
+                        components.add(own_name, name, model, own, clocks, errors)
+                    }),
                     None => drop(components.broken.insert(own_name, own)),
                 }
             }
@@ -147,7 +165,7 @@ impl Components {
                 None => format!(
                     "{} has no `model`, and there is no such component to adjust{}",
                     quoted(name),
-                    errors.hint(name, self.names.keys())
+                    errors.hint(&node.at, name, self.names.keys())
                 ),
             };
             errors.absent(&misspelt.map_or(node, |(_, node)| node).at, message);
@@ -193,10 +211,11 @@ fn find_model(
     let name = fields.read("model", Ok, errors)?;
     let model = catalogue.find(name).cloned();
     if model.is_none() && !catalogue.is_partial {
-        let hint = errors.hint(name, catalogue.models.iter().map(|model| &model.name));
+        let at = &fields.node.get("model")?.at;
+        let hint = errors.hint(at, name, catalogue.models.iter().map(|model| &model.name));
         let hint = if hint.is_empty() { "; `tweto models` lists them".into() } else { hint };
         let message = format!("{}model: unknown model {}{hint}", fields.prefix, quoted(name));
-        errors.error(&fields.node.get("model")?.at, message);
+        errors.error(at, message);
     }
     model
 }

@@ -5,6 +5,7 @@ mod components;
 pub mod images;
 mod parameters;
 mod ports;
+pub mod test;
 pub mod windows;
 mod wiring;
 
@@ -19,6 +20,7 @@ use super::document::{Fields, Node, TOP_KEYS, VERSION, Value};
 use super::quantity;
 use address_map::AddressMaps;
 use indexmap::IndexMap;
+use test::Test;
 
 /// In picoseconds.
 pub const DEFAULT_QUANTUM: u64 = 10_000_000;
@@ -35,6 +37,7 @@ pub struct Design {
     /// For each instance, in the order of its `map`.
     pub windows: Vec<Vec<Window>>,
     pub maps: AddressMaps,
+    pub test: Test,
     /// False if a faulty binding or window has left a hole in the address maps.
     pub is_whole: bool,
 }
@@ -51,9 +54,10 @@ impl Design {
         let windows = windows::read(&components, &mut wiring, errors);
         wiring.check_sockets(&components, errors);
         let maps = AddressMaps::resolve(&components, &wiring, &windows, errors);
+        let test = Test::read(root, &components, errors);
         let quantum = quantum.unwrap_or(DEFAULT_QUANTUM);
         let is_whole = wiring.has_no_holes(&components);
-        Design { quantum, time_limit, clocks, components, wiring, windows, maps, is_whole }
+        Design { quantum, time_limit, clocks, components, wiring, windows, maps, test, is_whole }
     }
 }
 
@@ -66,7 +70,7 @@ fn check_top_keys(root: &Node, errors: &mut Diagnostics) {
     let Value::Map(entries) = &root.value else { return };
     for (key, node) in entries {
         if !TOP_KEYS.contains(&&**key) && !key.starts_with("x-") {
-            let hint = errors.hint(key, TOP_KEYS);
+            let hint = errors.hint(&node.at, key, TOP_KEYS);
             errors.error(&node.at, format!("unknown key {}{hint}", quoted(key)));
         }
     }

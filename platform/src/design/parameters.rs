@@ -4,6 +4,7 @@ use super::Clocks;
 use crate::catalogue::{Model, Parameter, Type};
 use crate::diagnostics::{Diagnostics, quoted};
 use crate::document::{Fields, Node};
+use crate::isa::Isa;
 use crate::quantity;
 use indexmap::IndexMap;
 use std::cmp::Ordering;
@@ -18,8 +19,12 @@ pub fn read(
     for parameter @ Parameter { name, .. } in &model.parameters {
         let key = format!("{}{name}", fields.prefix);
         if let Some(node) = fields.node.get(name) {
-            let value = convert(node, parameter, clocks, errors)
-                .and_then(|value| check_limits(value, parameter));
+            let value = if model.is_rv32() && name == "isa" {
+                node.text().and_then(Isa::parse).map(|isa| isa.to_string())
+            } else {
+                convert(node, parameter, clocks, errors)
+                    .and_then(|value| check_limits(value, parameter))
+            };
             settings.insert(name.clone(), errors.accept(&node.at, &key, value));
         } else if parameter.required {
             let message = format!("{key} is missing: the model `{}` requires it", model.name);
@@ -46,7 +51,7 @@ fn convert(
             // A faulty clock has had its own error.
             Some(hertz) => hertz.unwrap_or(1.0).to_string(),
             None if text.starts_with(char::is_alphabetic) => {
-                let hint = errors.hint(text, clocks.keys());
+                let hint = errors.hint(&node.at, text, clocks.keys());
                 return Err(format!(
                     "{} is not a frequency or one of `clocks`{hint}",
                     quoted(text)
@@ -57,12 +62,13 @@ fn convert(
         Type::Real => quantity::real(text)?.to_string(),
         Type::Boolean => quantity::boolean(text)?.to_string(),
         Type::Choice if !parameter.choices.iter().any(|choice| choice == text) => {
-            let hint = errors.hint(text, &parameter.choices);
+            let hint = errors.hint(&node.at, text, &parameter.choices);
             return Err(format!("{} is not one of the choices{hint}", quoted(text)));
         }
         Type::Choice | Type::String => text.to_owned(),
-        Type::Path => {
-            let path = std::path::absolute(node.path()?).map_err(|error| error.to_string())?;
+        Type::Path | Type::Folder => {
+            let path = if parameter.kind == Type::Folder { node.folder()? } else { node.path()? };
+            let path = std::path::absolute(path).map_err(|error| error.to_string())?;
             path.into_os_string().into_string().map_err(|_| "the path is not UTF-8".to_owned())?
         }
     })

@@ -86,7 +86,11 @@ impl Components {
             }
         }
         let hint = fault.unwrap_or_else(|| {
-            errors.hint(&name, ports().map(|(_, description)| owner.describe(description)))
+            errors.hint(
+                mention.at,
+                &name,
+                ports().map(|(_, description)| owner.describe(description)),
+            )
         });
         let message =
             format!("{}: {} has no port {}{hint}", mention.key, owner.declared, quoted(&name));
@@ -112,8 +116,9 @@ impl Components {
                 Some(name) => self.find_port(instance, name, mention, errors)?,
                 None => self.default_port(instance, kind, mention, errors)?,
             };
-            let (name, found) = (self.full_name(end), self.port(end).kind);
+            let found = self.port(end).kind;
             if found != kind {
+                let name = self.full_name(end);
                 let (key, found, wanted) = (mention.key, found.noun(), kind.noun());
                 errors.error(
                     mention.at,
@@ -125,7 +130,7 @@ impl Components {
         instances.map(find).collect()
     }
 
-    fn find_instances(
+    pub fn find_instances(
         &self,
         name: &str,
         mention: &Mention,
@@ -133,7 +138,7 @@ impl Components {
     ) -> Option<Range<usize>> {
         let found = self.names.get(name).cloned();
         if found.is_none() && !self.is_broken(name) {
-            let hint = errors.hint(name, self.names.keys());
+            let hint = errors.hint(mention.at, name, self.names.keys());
             let message = format!("{}: there is no component {}{hint}", mention.key, quoted(name));
             errors.absent(mention.at, message);
         }

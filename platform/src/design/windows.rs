@@ -8,6 +8,7 @@ use crate::diagnostics::{Diagnostics, Location, quoted};
 use crate::document::Node;
 use crate::limits;
 use crate::quantity::{self, show_range, show_size};
+use std::collections::HashSet;
 use std::ops::Range;
 
 pub const WINDOW_KEYS: [&str; 5] = ["base", "size", "offset", "stride", "to"];
@@ -15,6 +16,8 @@ pub const WINDOW_KEYS: [&str; 5] = ["base", "size", "offset", "stride", "to"];
 pub struct Window {
     name: String,
     at: Location,
+    /// Which entry of the map it comes from.
+    entry: usize,
     /// Wider than an address, so that a window can end with the address space.
     pub range: Range<u128>,
     pub offset: u64,
@@ -32,11 +35,14 @@ pub fn read(
     wiring: &mut Wiring,
     errors: &mut Diagnostics,
 ) -> Vec<Vec<Window>> {
-    let mut reader = Reader { components, wiring, errors };
     let mut left = limits::WINDOWS;
     let count = components.instances.len();
-    let mut maps: Vec<_> =
-        (0..count).map_while(|instance| reader.map(instance, &mut left)).collect();
+    let read = |instance: usize| {
+        errors.for_instance(&components.instances[instance].declared, instance, |errors| {
+            Reader { components, wiring, errors }.map(instance, &mut left)
+        })
+    };
+    let mut maps: Vec<_> = (0..count).map_while(read).collect();
     maps.resize_with(count, Vec::new);
     maps
 }
@@ -59,9 +65,9 @@ impl Reader<'_> {
             self.errors.absent(at, format!("{key} is missing or empty: a bus needs a target"));
         }
         let mut windows = Vec::new();
-        for (name, node) in entries {
+        for (entry, (name, node)) in entries.into_iter().enumerate() {
             let bus = End { instance, port, index: 0 };
-            match self.entry(bus, name, node, &format!("{key}.{name}")) {
+            match self.entry(bus, entry, name, node, &format!("{key}.{name}")) {
                 Some(found) => windows.extend(found),
                 None => {
                     let to = node.get("to").and_then(|to| to.text().ok());
@@ -80,8 +86,18 @@ impl Reader<'_> {
     }
 
     /// An entry gives one window for each instance of its target.
-    fn entry(&mut self, bus: End, name: &str, node: &Node, key: &str) -> Option<Vec<Window>> {
+    fn entry(
+        &mut self,
+        bus: End,
+        entry: usize,
+        name: &str,
+        node: &Node,
+        key: &str,
+    ) -> Option<Vec<Window>> {
         let (at, errors) = (&node.at, &mut *self.errors);
+        if errors.is_repeat(at) || node.get("to").is_some_and(|to| errors.is_repeat(&to.at)) {
+            return None;
+        }
         let fields = node.fields(key, &WINDOW_KEYS, errors);
         let mut is_faulty = false;
         let [base, size, offset, stride] = ["base", "size", "offset", "stride"].map(|field| {
@@ -111,7 +127,7 @@ impl Reader<'_> {
             next += u128::from(stride.unwrap_or(size));
             let name =
                 if targets.len() > 1 { self.components.short_name(target) } else { name.into() };
-            windows.push(Window { name, at: at.clone(), range, offset, target });
+            windows.push(Window { name, at: at.clone(), entry, range, offset, target });
         }
         Some(windows)
     }
@@ -142,14 +158,18 @@ impl Reader<'_> {
     fn check_overlaps(&mut self, windows: &[Window], key: &str) {
         let mut sorted: Vec<_> = windows.iter().collect();
         sorted.sort_by_key(|window| window.range.start);
+        let mut reported = HashSet::new();
         let mut furthest: Option<&Window> = None;
         for window in sorted {
             if let Some(other) = furthest.filter(|other| window.range.start < other.range.end) {
                 let [this, that] = [window, other].map(|window| {
                     format!("{} ({})", quoted(&window.name), show_range(&window.range))
                 });
-                self.errors
-                    .error(&window.at, format!("{key}: {this} overlaps {that} at {}", other.at));
+                // An entry has a window for each instance of its target.
+                if reported.insert(window.entry) {
+                    let message = format!("{key}: {this} overlaps {that} at {}", other.at);
+                    self.errors.error(&window.at, message);
+                }
             }
             furthest =
                 furthest.filter(|other| other.range.end >= window.range.end).or(Some(window));

@@ -4,7 +4,7 @@ use super::Clocks;
 use super::components::Components;
 use super::ports::{End, Mention};
 use crate::catalogue::Kind;
-use crate::diagnostics::{Diagnostics, Location};
+use crate::diagnostics::{Diagnostics, Location, nearest};
 use crate::document::Node;
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
@@ -26,36 +26,60 @@ pub struct Wiring {
     callers: HashMap<End, End>,
     /// Instances with a faulty binding, whose unbound sockets are no news.
     excused: HashSet<usize>,
+    /// Each may stand for thousands of those, and be mentioned as often.
+    excused_names: HashSet<String>,
 }
 
 impl Wiring {
     pub fn read(components: &Components, clocks: &Clocks, errors: &mut Diagnostics) -> Wiring {
         let mut wiring = Wiring { excused: components.named_by_broken(), ..Wiring::default() };
         for (instance, owner) in components.instances.iter().enumerate() {
-            let Some(section) = owner.node.get("bind") else { continue };
-            let key = format!("{}.bind", owner.declared);
-            for (port, value) in section.entries(&key, errors) {
-                let key = format!("{key}.{port}");
-                let mention = Mention { at: &value.at, key: &key };
-                let own = components.find_port(instance, port, &mention, errors);
-                let others =
-                    if value.is_blank() { std::slice::from_ref(value) } else { value.items() };
-                for other in others {
-                    let bind = |own| wiring.bind(own, other, &key, components, clocks, errors);
-                    if own.and_then(bind).is_none() {
-                        wiring.excused.insert(instance);
-                        wiring.excuse(other.text().unwrap_or_default(), components);
-                    }
+            errors.for_instance(&owner.declared, instance, |errors| {
+                wiring.read_instance(instance, components, clocks, errors)
+            });
+        }
+        wiring
+    }
+
+    fn read_instance(
+        &mut self,
+        instance: usize,
+        components: &Components,
+        clocks: &Clocks,
+        errors: &mut Diagnostics,
+    ) {
+        let owner = &components.instances[instance];
+        let Some(section) = owner.node.get("bind") else { return };
+        let key = format!("{}.bind", owner.declared);
+        for (port, value) in section.entries(&key, errors) {
+            let key = format!("{key}.{port}");
+            let mention = Mention { at: &value.at, key: &key };
+            let own = components.find_port(instance, port, &mention, errors);
+            let others = if value.is_blank() { std::slice::from_ref(value) } else { value.items() };
+            for other in others {
+                let own = own.filter(|_| !errors.is_repeat(&other.at));
+                let bind = |own| self.bind(own, other, &key, components, clocks, errors);
+                if own.and_then(bind).is_none() {
+                    self.excused.insert(instance);
+                    self.excuse(other.text().unwrap_or_default(), components);
                 }
             }
         }
-        wiring
     }
 
     /// Notes that the component in `reference` was meant to be bound.
     pub fn excuse(&mut self, reference: &str, components: &Components) {
         let name = reference.split('.').next().unwrap_or_default();
-        self.excused.extend(components.names.get(name).cloned().into_iter().flatten());
+        if !self.excused_names.insert(name.to_owned()) {
+            return;
+        }
+        // A guess compares the name with every other.
+        const GUESSES: usize = 16;
+        let names = &components.names;
+        let may_guess = self.excused_names.len() <= GUESSES && !components.is_broken(name);
+        let guess = || may_guess.then(|| nearest(name, names.keys().map(String::as_str)))?;
+        let meant = names.get(name).or_else(|| names.get(guess()?));
+        self.excused.extend(meant.cloned().into_iter().flatten());
     }
 
     fn bind(

@@ -13,7 +13,7 @@ pub use tree::{Fields, Node, Value};
 /// The version of the format that this release reads.
 pub const VERSION: u64 = 1;
 
-pub const TOP_KEYS: [&str; 11] = [
+pub const TOP_KEYS: [&str; 12] = [
     "version",
     "description",
     "include",
@@ -25,6 +25,7 @@ pub const TOP_KEYS: [&str; 11] = [
     "time",
     "clocks",
     "components",
+    "test",
 ];
 /// Besides the model's parameters.
 pub const COMPONENT_KEYS: [&str; 5] = ["model", "instances", "bind", "map", "image"];

@@ -109,7 +109,7 @@ impl Node {
     pub fn fields(&self, key: &str, known: &[&str], errors: &mut Diagnostics) -> Fields<'_> {
         for (name, node) in self.all_entries(key, errors) {
             if !known.contains(&&**name) {
-                let hint = errors.hint(name, known);
+                let hint = errors.hint(&node.at, name, known);
                 errors.error(&node.at, format!("unknown key {} in {key}{hint}", quoted(name)));
             }
         }

@@ -43,6 +43,7 @@ fn each_model_passes_its_test_and_is_in_the_catalogue() -> Result<()> {
             succeed(&program.arg(model["name"].as_str().unwrap_or_default()))?;
         }
         succeed(&program.arg("console"))?;
+        succeed(&program.arg("nonblocking"))?;
         catalogue = Value::Mapping([("models".into(), models.into())].into_iter().collect());
         let header =
             "# What the models register. tests/tests/platforms/models.rs writes this file.";

@@ -1,6 +1,6 @@
 //! Reads what a loader needs from an ELF file.
 
-use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
+use object::read::elf::{AttributesSection, FileHeader, ProgramHeader, SectionHeader};
 use object::{Endianness, FileKind, elf};
 
 pub struct Executable {
@@ -8,11 +8,15 @@ pub struct Executable {
     pub machine: String,
     /// Why a core of that machine might still be unable to run it.
     pub needs_floating_point: bool,
+    /// The RISC-V instruction set that it was built for, such as `rv32i2p1_m2p0`.
+    pub architecture: Option<String>,
+    pub uses_semihosting: bool,
     pub is_linked: bool,
     pub entry: u64,
     pub segments: Vec<Segment>,
 }
 
+#[derive(Clone)]
 pub struct Segment {
     pub address: u64,
     /// Where its bytes are in the file.
@@ -80,8 +84,38 @@ fn read<Header: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> object::Result
         machine: if header.is_big_endian() { format!("big-endian {machine}") } else { machine },
         needs_floating_point: header.e_machine(endian) == elf::EM_RISCV
             && header.e_flags(endian) & elf::EF_RISCV_FLOAT_ABI != 0,
+        architecture: sections
+            .iter()
+            .filter(|_| header.e_machine(endian) == elf::EM_RISCV)
+            .find(|section| section.sh_type(endian) == elf::SHT_RISCV_ATTRIBUTES)
+            .and_then(|section| architecture(section.attributes(endian, bytes).ok()?)),
+        uses_semihosting: segments.iter().any(|segment| has_semihosting_call(segment, bytes)),
         is_linked: header.e_type(endian) != elf::ET_REL,
         entry: header.e_entry(endian).into(),
         segments,
     })
+}
+
+/// Damaged attributes say nothing, since the file can run without them.
+fn architecture<Header: FileHeader>(attributes: AttributesSection<Header>) -> Option<String> {
+    const ARCHITECTURE: u64 = 5;
+    let mut vendors = attributes.subsections().ok()?;
+    let vendor = std::iter::from_fn(|| vendors.next().ok()?).find(|it| it.vendor() == b"riscv")?;
+    let mut reader = vendor.subsubsections().next().ok()??.attributes();
+    loop {
+        // An odd tag has a string, and an even one a number.
+        match reader.read_tag().ok()?? {
+            ARCHITECTURE => return String::from_utf8(reader.read_string().ok()?.into()).ok(),
+            tag if tag % 2 == 1 => drop(reader.read_string().ok()?),
+            _ => drop(reader.read_integer().ok()?),
+        }
+    }
+}
+
+fn has_semihosting_call(segment: &Segment, bytes: &[u8]) -> bool {
+    // slli zero, zero, 31; ebreak; srai zero, zero, 7
+    let mark = [0x01f0_1013, 0x0010_0073, 0x4070_5013].map(u32::to_le_bytes);
+    let code = bytes.get(segment.start as usize..).unwrap_or_default();
+    let code = code.get(..segment.length as usize).unwrap_or_default();
+    code.windows(size_of_val(&mark)).any(|window| window == mark.as_flattened())
 }

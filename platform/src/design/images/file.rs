@@ -6,9 +6,11 @@ use crate::design::Instance;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::rc::Rc;
 
+#[derive(Clone)]
 pub enum Contents {
-    Elf(Executable),
+    Elf(Rc<Executable>),
     /// Its length.
     Raw(u64),
 }
@@ -28,7 +30,7 @@ pub fn open(path: &Path, is_elf: Option<bool>) -> Result<Contents, String> {
             file.read_to_end(&mut bytes).map_err(unreadable)?;
             let executable =
                 elf::parse(&bytes).map_err(|cause| format!("is a damaged ELF file: {cause}"));
-            executable.map(Contents::Elf)
+            executable.map(Rc::new).map(Contents::Elf)
         }
         (Some(true), ..) | (None, _, "elf" | "axf") => Err("is not an ELF file".into()),
         (None, _, "c" | "s" | "cpp") => Err("is source code: list it under `sources`".into()),
@@ -46,7 +48,7 @@ pub fn check_machine(executable: &Executable, initiator: &Instance) -> Result<()
         Some(wanted) if wanted != found => {
             format!("is for another machine: it is built for {found}, and {name} is {wanted}")
         }
-        _ if executable.needs_floating_point && initiator.model.name == "rv32" => format!(
+        _ if executable.needs_floating_point && initiator.model.is_rv32() => format!(
             "is for another machine: it uses floating-point registers, which {name} lacks; build it with -march=rv32imc_zicsr -mabi=ilp32"
         ),
         _ if !executable.is_linked => "is an object file: link it first".into(),

@@ -2,18 +2,21 @@
 
 mod elf;
 mod file;
+mod programs;
 mod view;
 
-use super::Design;
+use super::{Design, Instance};
 use crate::build::Workshop;
 use crate::build::firmware::{self, Firmware};
 use crate::catalogue::Kind;
 use crate::diagnostics::{Diagnostics, Location, quoted};
-use crate::document::{Fields, Node};
+use crate::document::Node;
+use crate::isa::Isa;
 use crate::quantity::{self, show_address, show_size};
 use elf::Segment;
 use file::Contents;
-use std::collections::BTreeMap;
+use programs::Program;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use view::View;
 
@@ -36,6 +39,8 @@ pub struct Images {
     pub entries: BTreeMap<usize, u64>,
     /// Firmware that was built from source, by its component.
     pub built: BTreeMap<String, Vec<PathBuf>>,
+    /// The ELF files that each processor may run, by its name.
+    pub programs: BTreeMap<String, Vec<PathBuf>>,
 }
 
 /// Where an image begins to run.
@@ -51,18 +56,33 @@ struct Loader<'d> {
     workshop: &'d Workshop,
     images: Images,
     starts: Vec<Start>,
+    programs: Vec<Program>,
+    // Thousands of instances may share an image.
+    builds: HashMap<(Firmware, Option<u64>), Result<PathBuf, String>>,
+    files: HashMap<(PathBuf, Option<bool>), Result<Contents, String>>,
 }
 
 impl Images {
     pub fn read(design: &Design, workshop: &Workshop, errors: &mut Diagnostics) -> Images {
-        let mut loader = Loader { design, workshop, images: Images::default(), starts: Vec::new() };
+        let mut loader = Loader {
+            design,
+            workshop,
+            images: Images::default(),
+            starts: Vec::new(),
+            programs: Vec::new(),
+            builds: HashMap::new(),
+            files: HashMap::new(),
+        };
         for (owner, instance) in design.components.instances.iter().enumerate() {
             for image in instance.node.get("image").map_or(&[][..], Node::items) {
-                loader.add(owner, image, errors);
+                errors.for_instance(&instance.declared, owner, |errors| {
+                    loader.add(owner, image, errors)
+                });
             }
         }
         loader.choose_entries();
         loader.check_overlaps(errors);
+        loader.images.programs = programs::assign(&loader.programs, design, errors);
         loader.images
     }
 }
@@ -79,7 +99,10 @@ impl Loader<'_> {
             );
             return None;
         }
-        let faults = errors.count();
+        if errors.is_repeat(at) {
+            return None;
+        }
+        let faults = errors.faults();
         let view = View::of(owner, self.design);
         let is_source = image.get("sources").is_some();
         let known = if is_source { &firmware::KEYS[..] } else { &FILE_KEYS };
@@ -93,10 +116,16 @@ impl Loader<'_> {
         let reset = view.as_ref().and_then(View::reset);
         let (path, placement) = if is_source {
             let base = address.or(reset).or_else(|| view.as_ref()?.largest_memory());
-            let firmware = Firmware::read(&fields, errors)?;
-            let machine = view.as_ref()?.initiator.model.machine.as_deref();
-            let built = firmware.build(machine, base, self.workshop);
-            let path = errors.accept(at, &key, built.map_err(|error| format!("{error:#}")))?;
+            let core = view.as_ref().map(|view| view.initiator);
+            let isa = core.and_then(Instance::isa).unwrap_or(Isa::RV32IMC);
+            let firmware = Firmware::read(&fields, isa, errors)?;
+            let built = Firmware::check_machine(core?.model.machine.as_deref()).and_then(|()| {
+                let build = |(firmware, base): &(Firmware, _)| {
+                    firmware.build(*base, self.workshop).map_err(|error| format!("{error:#}"))
+                };
+                self.builds.entry((firmware, base)).or_insert_with_key(build).clone()
+            });
+            let path = errors.accept(at, &key, built)?;
             let files = self.images.built.entry(instance.declared.clone()).or_default();
             if !files.contains(&path) {
                 files.push(path.clone());
@@ -107,9 +136,9 @@ impl Loader<'_> {
             let is_elf = fields.read("format", is_elf_format, errors);
             (fields.read_node("file", Node::file, errors)?, Placement { address, offset, is_elf })
         };
-        let name = name_of(&fields);
+        let name = name_of(image);
         let result =
-            (errors.count() == faults).then(|| self.place(owner, &path, placement, view, at));
+            (errors.faults() == faults).then(|| self.place(owner, &path, placement, view, image));
         match result? {
             Ok(()) => {}
             Err(Fault::Image(cause)) => errors.error(at, format!("{key}: {name} {cause}")),
@@ -128,17 +157,19 @@ impl Loader<'_> {
         path: &Path,
         placement: Placement,
         view: Option<View>,
-        at: &Location,
+        image: &Node,
     ) -> Result<(), Fault> {
-        let contents = file::open(path, placement.is_elf).map_err(Fault::Image)?;
+        let (at, open) = (&image.at, || file::open(path, placement.is_elf));
+        let contents = self.files.entry((path.into(), placement.is_elf)).or_insert_with(open);
+        let contents = contents.clone().map_err(Fault::Image)?;
         let is_memory = self.design.components.instances[owner].model.memory;
         let unreached =
             || Fault::Map("has addresses, but no initiator's map to find them in".into());
-        let (segments, entry, is_elf) = match (contents, placement.address, placement.offset) {
+        let (segments, entry, executable) = match (contents, placement.address, placement.offset) {
             (Contents::Elf(executable), None, None) => {
                 file::check_machine(&executable, view.as_ref().ok_or_else(unreached)?.initiator)
                     .map_err(Fault::Image)?;
-                (executable.segments, executable.entry, true)
+                (executable.segments.clone(), executable.entry, Some(executable))
             }
             (Contents::Elf(_), ..) => {
                 return Err("is an ELF file, which has its own addresses: remove `address` and `offset`, or add `format: raw`".into());
@@ -153,12 +184,19 @@ impl Loader<'_> {
             (Contents::Raw(length), address, _) => {
                 let address = address.or_else(|| view.as_ref()?.reset());
                 let address = address.ok_or("is not an ELF file, so it needs an `address`")?;
-                (vec![Segment { address, start: 0, length, extent: length }], address, false)
+                (vec![Segment { address, start: 0, length, extent: length }], address, None)
             }
         };
         let view = view.ok_or_else(unreached)?;
         for segment in &segments {
             self.place_segment(segment, &view, path, at)?;
+        }
+        let is_elf = executable.is_some();
+        let memory =
+            view.memory_at(segments[0].address.into()).map(|region| region.target.instance);
+        if let Some((executable, memory)) = executable.zip(memory) {
+            let (path, name, at) = (path.into(), name_of(image), at.clone());
+            self.programs.push(Program { owner, memory, path, name, at, executable });
         }
         match view.memory_at(entry.into()) {
             Some(region) => {
@@ -241,7 +279,9 @@ impl Loader<'_> {
     /// A processor starts with an image of its own, or else with the first that it can reach.
     fn choose_entries(&mut self) {
         for (end, regions) in &self.design.maps.0 {
-            if self.design.components.instances[end.instance].model.entry.is_none() {
+            if self.design.components.instances[end.instance].model.entry.is_none()
+                || self.images.entries.contains_key(&end.instance)
+            {
                 continue;
             }
             let address_of = |start: &Start| {
@@ -263,8 +303,13 @@ impl Loader<'_> {
 
     fn check_overlaps(&self, errors: &mut Diagnostics) {
         let loads = &self.images.loads;
+        // The instances of a component share the place of its image.
+        let mut reported = BTreeSet::new();
         for ((first, first_at), (second, at)) in loads.iter().zip(loads.iter().skip(1)) {
-            if first.memory == second.memory && second.offset - first.offset < first.length {
+            if first.memory == second.memory
+                && second.offset - first.offset < first.length
+                && reported.insert((first_at, at))
+            {
                 let (memory, offset) =
                     (&self.design.components.instances[first.memory].name, second.offset);
                 errors.error(at, format!("this image overlaps the one at {first_at}, at offset {offset:#x} of {memory}"));
@@ -299,7 +344,7 @@ fn is_elf_format(text: &str) -> Result<bool, String> {
     }
 }
 
-fn name_of(fields: &Fields) -> String {
-    let path = fields.node.get("file").and_then(|file| file.path().ok());
+fn name_of(image: &Node) -> String {
+    let path = image.get("file").and_then(|file| file.path().ok());
     path.map_or("the firmware".into(), |path| path.display().to_string())
 }

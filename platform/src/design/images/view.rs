@@ -13,17 +13,27 @@ pub struct View<'d> {
     pub only: Option<usize>,
 }
 
+pub fn reaches(regions: &[Region], memory: usize) -> bool {
+    regions.iter().any(|region| region.target.instance == memory)
+}
+
 impl<'d> View<'d> {
     /// An initiator's own map; for a memory, that of a processor or other initiator that reaches it.
     pub fn of(owner: usize, design: &'d Design) -> Option<Self> {
         let instances = &design.components.instances;
         let only = instances[owner].model.memory.then_some(owner);
-        let maps = design.maps.0.iter().filter(|(end, regions)| match only {
-            Some(memory) => regions.iter().any(|region| region.target.instance == memory),
-            None => end.instance == owner,
-        });
-        let (end, regions) =
-            maps.min_by_key(|(end, _)| instances[end.instance].model.machine.is_none())?;
+        let maps = &design.maps.0;
+        let (end, regions) = match only {
+            Some(memory) => {
+                let reaching = || maps.iter().filter(|(_, regions)| reaches(regions, memory));
+                let processor =
+                    reaching().find(|(end, _)| instances[end.instance].model.machine.is_some());
+                processor.or_else(|| reaching().next())?
+            }
+            None => maps
+                .get_index(maps.partition_point(|end, _| end.instance < owner))
+                .filter(|(end, _)| end.instance == owner)?,
+        };
         Some(View { design, initiator: &instances[end.instance], regions, only })
     }
 
