@@ -1,13 +1,14 @@
 BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-dev
 KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
 TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema ccache gdb linux-perf \
-	chromium libclang-rt-19-dev binutils man-db git csmith libcsmith-dev valgrind $(KERNEL_PACKAGES)
+	chromium libclang-rt-19-dev binutils man-db git csmith libcsmith-dev valgrind \
+	gdb-multiarch picolibc-riscv64-unknown-elf $(KERNEL_PACKAGES)
 DEB_PACKAGES := dpkg-dev binutils
 LINT_PACKAGES := clang-format-19 shellcheck cmake-format
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
 
 CXX_SOURCES = $(shell git ls-files '*.c' '*.cpp' '*.cc' '*.h')
-FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c')
+FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c' ':!platforms/picolibc')
 CMAKE_SOURCES = $(shell git ls-files 'cli/*.cmake' 'tests/tests/install/*CMakeLists.txt')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 

@@ -75,24 +75,36 @@ impl Program {
         Self { time_limit, ..self.clone() }
     }
 
-    /// Runs to the end. Exceeding the time limit is an error; a failing exit status is not.
-    pub fn run(&self) -> Result<Outcome> {
-        let report = self.folder.join("report.json");
-        if report.exists() {
-            fs::remove_file(&report).context("cannot remove the previous run's report")?;
-        }
-        // Unlike pipes, files never fill up, and a lingering grandchild cannot hold them open.
-        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let child = interruptible(&self.executable)
+    /// For a test that talks to the program while it runs. There is no time limit.
+    pub fn command(&self) -> Command {
+        let mut command = interruptible(&self.executable);
+        command
             .args(&self.arguments)
             .current_dir(&self.folder)
             .env_remove("TWETO")
             .env_remove("TWETO_LOG")
             .env("SC_COPYRIGHT_MESSAGE", "DISABLE")
-            .env("TWETO_REPORT", &report)
+            .env("TWETO_REPORT", self.report_file())
             .env("TWETO_CACHE_DIR", self.cache_folder())
             .envs(self.variables.iter().cloned())
-            .stdin(Stdio::null())
+            .stdin(Stdio::null());
+        command
+    }
+
+    fn report_file(&self) -> PathBuf {
+        self.folder.join("report.json")
+    }
+
+    /// Runs to the end. Exceeding the time limit is an error; a failing exit status is not.
+    pub fn run(&self) -> Result<Outcome> {
+        let report = self.report_file();
+        if report.exists() {
+            fs::remove_file(&report).context("cannot remove the previous run's report")?;
+        }
+        // Unlike pipes, files never fill up, and a lingering grandchild cannot hold them open.
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let child = self
+            .command()
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?)
             .spawn()

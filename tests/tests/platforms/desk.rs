@@ -1,6 +1,6 @@
 //! A folder in which a test writes files and runs `tweto`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tweto_tests::{Outcome, Program, fixture, tool, with_scratch};
@@ -32,8 +32,13 @@ impl Desk {
 
     /// Writes `name`: the example system, with the example start-up code and `source` as firmware.
     pub fn write_soc(&self, name: &str, source: &str) -> Result<()> {
+        self.write_variant(name, "riscv-soc", source)
+    }
+
+    /// The same for any `example` whose cores are called `cpu`.
+    pub fn write_variant(&self, name: &str, example: &str, source: &str) -> Result<()> {
         let text = format!(
-            "include: platforms/riscv-soc.yaml\ncomponents:\n  cpu:\n    image:\n      \
+            "include: platforms/{example}.yaml\ncomponents:\n  cpu:\n    image:\n      \
              include_dirs: platforms/firmware\n      \
              sources: [platforms/firmware/start.S, platforms/firmware/board.c, {source}]\n"
         );
@@ -55,6 +60,17 @@ impl Desk {
 
     pub fn tweto(&self, arguments: &str) -> Result<Outcome> {
         succeed(&self.program(arguments))
+    }
+
+    pub fn read(&self, name: &str) -> Result<String> {
+        Ok(fs::read_to_string(self.folder.join(name))?)
+    }
+
+    /// The ELF file that `tweto check` builds from the sources of the component `cpu`.
+    pub fn firmware(&self, platform: &str) -> Result<String> {
+        let check = self.tweto(&format!("check {platform}"))?.stdout;
+        let firmware = check.lines().find_map(|line| line.strip_prefix("firmware of cpu: "));
+        Ok(firmware.context("no firmware was built")?.to_owned())
     }
 
     pub fn shell(&self, script: &str) -> Result<Outcome> {
@@ -79,6 +95,14 @@ impl Desk {
 pub fn succeed(program: &Program) -> Result<Outcome> {
     let outcome = program.run()?;
     ensure!(outcome.status.success(), "{}\n{}{}", outcome.status, outcome.stdout, outcome.stderr);
+    Ok(outcome)
+}
+
+/// Runs a command that must end with `status`, and have each of `pieces` in its standard error.
+pub fn ends(program: &Program, status: i32, pieces: &[&str]) -> Result<Outcome> {
+    let outcome = program.run()?;
+    ensure!(outcome.status.code() == Some(status), "expected status {status}: {outcome:?}");
+    mentions(&outcome.stderr, pieces)?;
     Ok(outcome)
 }
 

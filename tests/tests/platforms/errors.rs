@@ -51,8 +51,34 @@ components:
 }
 
 #[test]
+fn a_fault_that_instances_share_is_reported_once() -> Result<()> {
+    let platform = |source: &str, window: &str| {
+        format!(
+            "version: 1\ncomponents:\n  \
+             source: {{model: traffic, instances: 5000, size: 4KiB, {source}}}\n  \
+             bus: {{model: router, map: {{bank: {window}}}}}\n  \
+             bank: {{model: ram, instances: 4998, size: 4KiB}}\n"
+        )
+    };
+    let cases: [(&str, &str, &[&str]); 6] = [
+        ("bind: {bus: bsu}", "0", &["no component `bsu`; did you mean `bus`?"]),
+        ("bind: {bus: bsu$i}", "0", &["no component `bsu0`"]),
+        ("bind: {bus: [bus, bank]}", "0", &["source0.bus is already bound"]),
+        ("bind: {bus: bus}, writes: $(i + 1)", "0", &["101 is above the maximum"]),
+        ("bind: {bus: bus}, image: gone$i.elf", "0", &["cannot read gone0.elf"]),
+        ("bind: {bus: bus}", "{base: 0, stride: 4}", &["`bank1`", "overlaps `bank0`"]),
+    ];
+    at_desk(|desk| {
+        cases.iter().try_for_each(|(source, window, pieces)| {
+            desk.write("p.yaml", platform(source, window))?;
+            desk.refused("check p.yaml", &[pieces])
+        })
+    })
+}
+
+#[test]
 fn faulty_overrides_name_the_option() -> Result<()> {
-    let cases: [(&str, &[&str]); 23] = [
+    let cases: [(&str, &[&str]); 26] = [
         ("ram.size", &["expected KEY=VALUE"]),
         ("rma.size=1", &["`rma` has no `model`", "did you mean `ram`?"]),
         ("ram.model=rma", &["did you mean `ram`?"]),
@@ -60,6 +86,9 @@ fn faulty_overrides_name_the_option() -> Result<()> {
         ("ram.size=010", &["starts with a zero"]),
         ("ram.size=[1]", &["not a list"]),
         ("ram.size=null", &["ram.size is missing"]),
+        ("cpu.isa=rv32gc", &["cpu.isa", "does not have F, D", "such as rv32imac"]),
+        ("cpu.isa=rv64imac", &["cpu.isa", "`rv64imac` is not one of the core's"]),
+        ("cpu.semihosting_dir=gone", &["cpu.semihosting_dir", "there is no folder gone"]),
         ("ram.dmi=maybe", &["not true or false"]),
         ("ram.instances=0", &["ram.instances", "between 1 and"]),
         ("cpu.reset=0x1_0000_0000", &["above the maximum of 0xffff_ffff"]),

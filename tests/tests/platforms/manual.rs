@@ -45,6 +45,16 @@ fn the_format() -> Result<()> {
 }
 
 #[test]
+fn firmware() -> Result<()> {
+    check_page("firmware.md").map(drop)
+}
+
+#[test]
+fn firmware_tests() -> Result<()> {
+    check_page("firmware-tests.md").map(drop)
+}
+
+#[test]
 fn adding_a_model() -> Result<()> {
     check_page("adding-a-model.md").map(drop)
 }

@@ -8,17 +8,16 @@ use tweto_tests::Outcome;
 
 const DEFAULT_STREAMS: u64 = 12;
 const STEPS: usize = 4000;
-/// RV32IMC in machine mode, and nothing else.
-const CPU: &str = "rv32,a=false,f=false,d=false,s=false,u=false,h=false,mmu=false,\
+/// RV32IMC in machine mode, and nothing else but A if that is asked for.
+const CPU: &str = "rv32,f=false,d=false,s=false,u=false,h=false,mmu=false,\
                    zba=false,zbb=false,zbc=false,zbs=false";
 
-fn run_qemu(desk: &Desk, platform: &str) -> Result<Outcome> {
-    let check = desk.tweto(&format!("check {platform}"))?.stdout;
-    let firmware = check.lines().find_map(|line| line.strip_prefix("firmware of cpu: "));
+fn run_qemu(desk: &Desk, platform: &str, has_atomics: bool) -> Result<Outcome> {
     // It gets no network, monitor or display.
     let options = "-M virt -nodefaults -nic none -display none -serial stdio -bios none -cpu";
     let qemu = desk.command("qemu-system-riscv32", &options.split(' ').collect::<Vec<_>>());
-    let qemu = qemu.arg(CPU).arg("-kernel").arg(firmware.context("no firmware was built")?);
+    let qemu =
+        qemu.arg(format!("{CPU},a={has_atomics}")).arg("-kernel").arg(desk.firmware(platform)?);
     qemu.time_limit(Duration::from_secs(60)).run().context("QEMU is in Debian's qemu-system-misc")
 }
 
@@ -48,7 +47,7 @@ fn the_example_firmware_prints_what_it_does_on_qemu() -> Result<()> {
     at_desk(|desk| {
         let platform = "platforms/riscv-soc.yaml";
         let ours = desk.tweto(&format!("run {platform}"))?;
-        compare(&ours, &run_qemu(desk, platform)?, &["dma:", "time:"])
+        compare(&ours, &run_qemu(desk, platform, false)?, &["dma:", "time:"])
     })
 }
 
@@ -58,11 +57,12 @@ fn the_devices_answer_as_qemus_do() -> Result<()> {
         desk.write_soc("p.yaml", "firmware/devices.c")?;
         let ours = desk.program("run p.yaml").run()?;
         ensure!(ours.status.code() == Some(3), "{ours:?}");
-        compare(&ours, &run_qemu(desk, "p.yaml")?, &[])
+        compare(&ours, &run_qemu(desk, "p.yaml", false)?, &[])
     })
 }
 
-/// Each stream runs natively with direct pointers, and optimised without.
+/// Each stream runs natively with direct pointers, and optimised without. Half of them are for
+/// RV32IMAC, and in the others an atomic instruction must be illegal.
 #[test]
 fn random_instruction_streams_do_what_they_do_on_qemu() -> Result<()> {
     let streams = std::env::var("TWETO_TEST_STREAMS").map_or(Ok(DEFAULT_STREAMS), |n| n.parse())?;
@@ -75,8 +75,14 @@ fn random_instruction_streams_do_what_they_do_on_qemu() -> Result<()> {
         )?;
         for seed in 0..streams {
             desk.write("body.inc", stream::generate(seed, STEPS))?;
-            let platform = format!("p.yaml --set cpu.image.defines.IS_VECTORED={}", seed % 2);
-            let qemu = run_qemu(desk, &platform)?;
+            let has_atomics = seed / 2 % 2 == 1;
+            let (isa, is_vectored) = (if has_atomics { "rv32imac" } else { "rv32imc" }, seed % 2);
+            let platform = format!(
+                "p.yaml --set cpu.image.defines.IS_VECTORED={is_vectored} --set cpu.isa={isa}"
+            );
+            let qemu = run_qemu(desk, &platform, has_atomics)?;
+            // Only a misaligned `lr.w` has this cause.
+            ensure!(qemu.stdout.contains("cause 00000004") == has_atomics, "seed {seed}");
             let causes = ["00000001", "00000002", "00000003", "00000005", "00000007", "80000003"];
             causes
                 .iter()

@@ -69,6 +69,18 @@ fn custom_model_is_optimised_like_the_others() -> Result<()> {
 }
 
 #[test]
+fn scheduler_passes_its_own_test() -> Result<()> {
+    let output = ["worker 2 has counted to ", "the total is right\n> exit\nbye\n"];
+    check_example("scheduler", &output, |outcome| has_site(outcome, "Ram::transport"))
+}
+
+#[test]
+fn countdown_interrupts_on_time() -> Result<()> {
+    let output = ["5 interrupts in 100", "ticks to the next"];
+    check_example("countdown", &output, |outcome| has_site(outcome, "Countdown::write"))
+}
+
+#[test]
 fn every_example_has_a_test_above() -> Result<()> {
     for entry in project("platforms").read_dir()? {
         let path = entry?.path();
@@ -129,6 +141,69 @@ fn an_unmapped_access_names_the_initiator_the_address_and_the_time() -> Result<(
         desk.write("bare.S", ".globl _start\n_start: nop\nunimp\n")?;
         let run = "run p.yaml --set cpu.image.sources=bare.S --set cpu.image.script=null";
         fails(run, &["cpu: illegal instruction 0x00000000 at pc 0x80000002", "mtvec"])
+    })
+}
+
+#[test]
+fn a_crash_shows_the_function_the_line_and_the_registers() -> Result<()> {
+    at_desk(|desk| {
+        let peek = "static int peek(int* at) { return *(volatile int*)at; }";
+        desk.write(
+            "wild.c",
+            format!("{peek}\nint main(void) {{ return peek((int*)0x40000000); }}"),
+        )?;
+        desk.write_soc("p.yaml", "wild.c")?;
+        let state = [
+            &*format!("  in peek at wild.c:1\n    | {peek}\n  inlined in main at wild.c:2\n"),
+            "a0 40000000",
+        ]
+        .map(str::to_owned);
+        let headings =
+            [("warn", "cpu has not returned from a trap: failed load"), ("stop", "cpu crashed")];
+        for (unmapped, heading) in headings {
+            let outcome =
+                desk.program(&format!("run p.yaml --set bus.unmapped={unmapped}")).run()?;
+            mentions(&outcome.stderr, &[heading, &state[0], &state[1]])?;
+        }
+
+        // Without a handler, the report is of the first trap, and not of the handler's absence.
+        desk.write("bare.S", ".globl _start\n_start: li s3, 0x1234\ncall work\nwork: unimp\n")?;
+        let run = "run p.yaml --set cpu.image.sources=bare.S --set cpu.image.script=null";
+        let pieces =
+            ["cpu crashed\n  in work at bare.S:4", "ra leads to _start at bare.S:3", "s3 00001234"];
+        mentions(&desk.program(run).run()?.stderr, &pieces)?;
+
+        // This firmware's probe for the DMA engine faults, and its handler returns.
+        let run = "run platforms/riscv-soc.yaml --set bus.map.dma=0x2000_0000 --time 4ms";
+        let outcome = desk.tweto(run)?;
+        ensure!(
+            outcome.stderr.contains("unmapped") && !outcome.stderr.contains("trap"),
+            "{outcome:?}"
+        );
+        Ok(())
+    })
+}
+
+#[test]
+fn the_time_csr_follows_writes_to_the_cores_own_mtime() -> Result<()> {
+    at_desk(|desk| {
+        desk.write(
+            "time.c",
+            "#include \"board.h\"
+            int main(void) {
+                CLINT_MTIME_HIGH = 7, CLINT_MTIME = 5000, REG32(0x0300bffc) = 9;
+                uint32_t before = CLINT_MTIME, time = CSR_READ(time), after = CLINT_MTIME;
+                print(\"%u %u\\n\", CSR_READ(timeh), 5000 <= before && before <= time && time <= after);
+                return 0;
+            }",
+        )?;
+        desk.write_soc("p.yaml", "time.c")?;
+        for other in ["stub --set other.warn=no", "clint"] {
+            let window = "--set bus.map.other.base=0x0300_0000 --set bus.map.other.size=64KiB";
+            let outcome = desk.tweto(&format!("run p.yaml {window} --set other.model={other}"))?;
+            ensure!(outcome.stdout == "7 1\n", "{outcome:?}");
+        }
+        Ok(())
     })
 }
 

@@ -1,4 +1,4 @@
-//! Generates random RV32IMC programs for `tests/platform-firmware/stream.S`.
+//! Generates random RV32IMAC programs for `tests/platform-firmware/stream.S`.
 //!
 //! Most instructions are random bits under a chosen opcode, so reserved encodings appear too. Jumps
 //! are encoded by the assembler. Nothing here knows what an instruction should do.
@@ -52,7 +52,8 @@ impl Stream {
                 let register = self.register();
                 self.set(register)
             }
-            8..40 => self.arithmetic(),
+            8..34 => self.arithmetic(),
+            34..40 => self.atomic(),
             40..58 => self.compressed(),
             58..70 => self.memory(),
             70..77 => self.compressed_memory(),
@@ -104,6 +105,40 @@ impl Stream {
             word &= !if word & 0x20 == 0 { 3 << 20 } else { 3 << 7 };
         }
         format!("{aim}\n.4byte {word:#x}")
+    }
+
+    /// QEMU 7.2 reports the fault of a read-modify-write as a load's, so only `lr.w` is made to fail.
+    fn atomic(&mut self) -> String {
+        const LOAD_RESERVED: u32 = 2;
+        const STORE_CONDITIONAL: u32 = 3;
+        let (base, other) = (self.random.u32(1..16), self.random.u32(16..32));
+        let offset = 4 * self.random.u32(512..1500);
+        let aim = |offset| format!("la x{base}, data + {offset}");
+        let mut word = |kind: u32, source: u32| {
+            let fixed = kind << 27 | source << 20 | base << 15 | 0x202f;
+            format!(".4byte {:#x}", self.bits(0xf9ff_f07f, fixed))
+        };
+        let (reserve, store) = (word(LOAD_RESERVED, 0), word(STORE_CONDITIONAL, other));
+        let (set, here) = (self.set(other), aim(offset));
+        match self.random.u32(..10) {
+            0..4 => {
+                let kind = self.pick(&[0, 1, 4, 8, 12, 16, 20, 24, 28]);
+                let source = self.pick(&[other, other, other, base, 0]);
+                let fixed = kind << 27 | source << 20 | base << 15 | 0x202f;
+                format!("{set}\n{here}\n.4byte {:#x}", self.bits(0xf9ff_f07f, fixed))
+            }
+            4..8 => {
+                let (elsewhere, overwrite) =
+                    (aim(offset + 4), format!("{here}\nsw x{other}, (x{base})"));
+                let twice = format!("{here}\n{store}\n{here}");
+                let between = self.pick(&[&here, &here, &elsewhere, &overwrite, &twice]);
+                let trap = self.pick(&["", "", "", "ecall"]);
+                format!("{set}\n{here}\n{reserve}\n{trap}\n{between}\n{store}")
+            }
+            8 if self.random.bool() => format!("li x{base}, {UNMAPPED:#x}\n{reserve}"),
+            8 => format!("{}\n{reserve}", aim(offset + self.random.u32(1..4))),
+            _ => format!("{here}\n.4byte {:#x}", self.bits(0xf_807f, base << 15 | 0x2f)),
+        }
     }
 
     fn compressed_memory(&mut self) -> String {
@@ -191,7 +226,7 @@ impl Stream {
             }
             4 => format!(".4byte {:#x}", self.bits(0x7f, 0x33)),
             _ => {
-                let opcode = self.pick(&[0x07, 0x1b, 0x27, 0x2f, 0x3b, 0x43, 0x53, 0x57, 0x6b]);
+                let opcode = self.pick(&[0x07, 0x1b, 0x27, 0x3b, 0x43, 0x53, 0x57, 0x6b]);
                 format!(".4byte {:#x}", self.bits(0x7f, opcode))
             }
         }
