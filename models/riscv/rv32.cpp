@@ -19,8 +19,8 @@ rv32::Isa isa_named(const std::string& name, const char* core) {
 } // namespace
 
 Rv32::Rv32(sc_module_name name, const Config& config)
-    : sc_module(name), Core(static_cast<sc_module&>(*this)), bus("bus", keeper, config.dmi),
-      config(config), cycle(config.clock.period()), tick(config.timebase.period()),
+    : sc_module(name), Core(this), bus("bus", keeper, config.dmi), config(config),
+      cycle(config.clock.period()), tick(config.timebase.period()),
       isa(isa_named(config.isa, this->name())), pc(config.reset), csrs(config.hart, isa),
       exclusive(keeper, isa.has('a')) {
     if (config.semihosting)

@@ -179,9 +179,10 @@ pub fn quoted(text: &str) -> String {
     format!("`{start}{}`", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
 }
 
-/// Text with its control characters spelt out.
+/// Text with its control characters spelt out, and any that only look like a space.
 pub fn printable(text: &str) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    let is_hidden = |c: char| c.is_control() || c.is_whitespace() && c != ' ';
+    let escape = |c: char| if is_hidden(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escape).collect()
 }
 

@@ -37,7 +37,7 @@ static void store(uint32_t path, uint32_t length, int mode) {
 }
 
 static void show_clocks(void) {
-    uint64_t elapsed;
+    uint64_t elapsed = 0;
     CLINT_MTIMECMP(0) = 25000000;
     CSR_WRITE(mie, 1 << TIMER_IRQ);
     __asm__ volatile("wfi");

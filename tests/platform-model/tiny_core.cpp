@@ -15,8 +15,7 @@ struct TinyCore : sc_core::sc_module, tweto::Core {
     tweto::WordInitiator bus{"bus"};
     uint32_t registers[PC + 1] = {};
 
-    TinyCore(sc_core::sc_module_name name, const Config& config)
-        : sc_module(name), Core(static_cast<sc_module&>(*this)) {
+    TinyCore(sc_core::sc_module_name name, const Config& config) : sc_module(name), Core(this) {
         registers[PC] = config.start;
         SC_THREAD(run);
     }

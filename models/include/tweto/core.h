@@ -1,7 +1,8 @@
 // What a processor's model offers, so that gdb, instruction traces and reports of crashes work on
 // it.
 //
-// The module also derives from `Core`, and its thread makes these calls:
+// The model derives from `sc_module` and then from `Core`, to whose constructor it passes `this`.
+// Its thread makes these calls:
 //
 //     before_instruction(pc);              // gdb may change pc here
 //     trace_instruction(pc, bits, length);
@@ -98,7 +99,7 @@ public:
     } observation;
 
 protected:
-    explicit Core(const sc_core::sc_object& module) : observation{module} {
+    explicit Core(const sc_core::sc_module* module) : observation{*module} {
         if (monitor) monitor->add(*this);
     }
     ~Core() = default;

@@ -34,6 +34,7 @@ fn expected_texts_must_appear_in_order() -> Result<()> {
             [failure, "    | clint: slept through three ticks\n  cpu was at pc 0x8", "soc.c:"];
         ends(&run.arg("slept").arg("--expect=traps:"), 1, &pieces)?;
         ends(&run.arg("hart"), 1, &["`hart` had not appeared"])?;
+        ends(&run.arg("is\u{a0}up"), 1, &[r"`is\u{a0}up` had not appeared"])?;
         ends(&run.arg(""), 2, &["the text is empty"])?;
 
         // A model's own printf counts, and a guest's own failure keeps its status.
