@@ -214,7 +214,7 @@ fn a_core_that_gdb_locks_out_stands_still() -> Result<()> {
 }
 
 #[test]
-fn ctrl_c_stops_a_guest_that_sleeps() -> Result<()> {
+fn a_guest_that_sleeps_can_be_stopped_and_attached_to() -> Result<()> {
     at_desk(|desk| {
         write_platform(desk)?;
         // The clock gives the kernel something to do.
@@ -226,8 +226,9 @@ fn ctrl_c_stops_a_guest_that_sleeps() -> Result<()> {
             (CTRL_C, ""),
             ("continue", "received signal SIGINT"),
             ("backtrace", "main ()"),
-            ("kill", "killed"),
+            ("detach", "detached"),
         ])?;
+        server.gdb(&[("print mode", "= 2"), ("kill", "killed")])?;
         mentions(&server.finish(0)?.1, &["tweto: killed by gdb at "])
     })
 }
