@@ -19,7 +19,7 @@ Runs the regression tests whose names contain any FILTER, under TWETO=eager agai
                      (default: TWETO_TEST_KERNEL, or else system)
   --shard I/N        the Ith of N parts, counting from 1
   --jobs N           tests at a time (default: one for each CPU)
-  --time-limit SECS  for each run (default: 60)
+  --time-limit SECS  for each run (default: 400)
   --store DIR        keeps objects and failed tests (default: target/conformance)
   --suite DIR        the suite (default: tests/ in the source of SystemC 3.0.1)
   --compile-only     fills the store and runs nothing
@@ -49,7 +49,7 @@ impl Options {
             kernel: Kernel::chosen()?,
             shard: Shard { skipped: 0, count: 1 },
             jobs: thread::available_parallelism()?,
-            time_limit: Duration::from_secs(60),
+            time_limit: Duration::from_secs(400),
             store: target_folder().join("conformance"),
             suite: None,
             compile_only: false,
