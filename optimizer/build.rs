@@ -3,7 +3,7 @@ use std::process::Command;
 fn main() {
     let headers = Command::new("llvm-config-19").arg("--includedir").output();
     let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
-    let sources = ["analysis", "edit", "lines", "passes", "pins", "semantics", "slots"];
+    let sources = ["analysis", "edit", "lines", "passes", "pins", "probes", "semantics", "slots"];
     cc::Build::new()
         .cpp(true)
         .compiler("clang++-19")

@@ -1,6 +1,7 @@
 // Bodies for the hot functions that live out of line in libsystemc and libstdc++. They reach the
 // optimiser as this object's bitcode. `tests/helpers/` compares each with the real function.
 #pragma once
+#include "helpers/casts.h"
 #include "helpers/payload.h"
 #include "helpers/time.h"
 #include "helpers/tree.h"
@@ -30,6 +31,7 @@ Helper library_helper(std::size_t index) {
         helper(static_cast<ConstStep>(&std::_Rb_tree_increment), &next_node),
         helper(static_cast<Step>(&std::_Rb_tree_decrement), &previous_node),
         helper(static_cast<ConstStep>(&std::_Rb_tree_decrement), &previous_node),
+        helper(&real::cast, &cast_from_memory, Role::LastResort),
         helper(get, &get_extension),
         helper(set, &set_extension),
         helper(clear, &clear_extension),
@@ -43,7 +45,8 @@ Helper library_helper(std::size_t index) {
         helper(clear, &deferred_clear, Role::DeferredAccessor),
     };
     if (index >= std::size(helpers)) return {};
-    bool usable = helpers[index].role == Role::Equivalent || allocations_are_private();
+    const Role role = helpers[index].role;
+    bool usable = role == Role::Equivalent || role == Role::LastResort || allocations_are_private();
     return usable ? helpers[index] : Helper{};
 }
 

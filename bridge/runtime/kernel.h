@@ -63,7 +63,8 @@ enum class Role : std::uint64_t {
     DeferredDestructor,
     DeferredAccessor,
     Scheduler,
-    Native
+    Native,
+    LastResort
 };
 
 struct Helper {
@@ -88,7 +89,8 @@ public:
     virtual Object describe(Address) const { std::abort(); }
     virtual Field field(std::size_t) const { std::abort(); }
 
-    // The 64-bit counts of ticks, of delta cycles and of methods run by wake lists, in that order.
+    // The 64-bit counts of ticks, of delta cycles, of methods run by wake lists and of contexts,
+    // and the 32-bit count of processes, in that order.
     virtual Address counter(std::size_t) const { std::abort(); }
     virtual double tick_seconds() const { std::abort(); }
 
@@ -130,6 +132,8 @@ public:
     virtual void set_phase(std::size_t, Address) const { std::abort(); }
     // What to call before other code runs, then the functions that need no such call.
     virtual Address fanout_function(std::size_t) const { std::abort(); }
+    // See `scheduler/spawned.h`.
+    virtual void set_spawn_listener(Address, std::size_t) const { std::abort(); }
     virtual void adopt_scheduler() const { std::abort(); }
 
 protected:

@@ -125,7 +125,8 @@ struct KnownKernel final : Kernel {
     Address counter(std::size_t index) const override {
         const Address counters[] = {address_of(&context().m_curr_time),
                                     address_of(&context().m_delta_count),
-                                    address_of(&fanout.served)};
+                                    address_of(&fanout.served), address_of(&started_contexts),
+ address_of(&context().m_next_proc_id)};
         return item(counters, index);
     }
 
@@ -237,6 +238,11 @@ struct KnownKernel final : Kernel {
         const Address functions[] = {address_of(&before_other_code), address_of(&close_fanout),
                                      address_of(&sleep), address_of(&notify_now)};
         return item(functions, index);
+    }
+
+    void set_spawn_listener(Address function, std::size_t stack_growth) const override {
+        spawning = {reinterpret_cast<decltype(spawning.listener)>(function), stack_growth,
+                    context().m_next_proc_id};
     }
 
     void adopt_scheduler() const override { new Fibers(&context()); }

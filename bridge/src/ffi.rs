@@ -50,6 +50,7 @@ mod bridge {
         fn entrance(self: &Kernel, index: usize) -> u64;
         fn set_phase(self: &Kernel, index: usize, function: u64);
         fn fanout_function(self: &Kernel, index: usize) -> u64;
+        fn set_spawn_listener(self: &Kernel, function: u64, stack_growth: usize);
         fn adopt_scheduler(self: &Kernel);
     }
 }
@@ -115,6 +116,7 @@ pub enum Role {
     DeferredAccessor,
     Scheduler,
     Native,
+    LastResort,
 }
 
 #[repr(C)]

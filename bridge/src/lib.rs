@@ -44,6 +44,9 @@ pub struct Counters {
     pub ticks: Address,
     pub deltas: Address,
     pub planned_runs: Address,
+    pub contexts: Address,
+    /// Of all processes ever made. Only this one has 32 bits.
+    pub processes: Address,
     pub tick_seconds: f64,
 }
 
@@ -55,7 +58,12 @@ pub struct Switch<'k> {
     /// If `sc_start` is to run Tweto's cycle, the loops that replace the general ones.
     loops: Option<Vec<(Phase, Address)>>,
     page_listener: Option<PageListener>,
+    spawn_listener: SpawnListener,
+    spawned_stack_growth: usize,
 }
+
+/// Hears of a spawned process before it first runs. Returns its new entry, or zero.
+pub type SpawnListener = extern "C" fn(entry: u64, receiver: u64) -> u64;
 
 /// Hears of pages that are about to become unreadable, in any thread or signal handler.
 pub type PageListener = extern "C" fn(start: u64, size: u64);
@@ -158,9 +166,10 @@ impl<'k> Elaboration<'k> {
     }
 
     pub fn counters(&self) -> Counters {
-        let [ticks, deltas, planned_runs] =
-            [0, 1, 2].map(|index| Address(self.kernel.counter(index)));
-        Counters { ticks, deltas, planned_runs, tick_seconds: self.kernel.tick_seconds() }
+        let [ticks, deltas, planned_runs, contexts, processes] =
+            std::array::from_fn(|index| Address(self.kernel.counter(index)));
+        let tick_seconds = self.kernel.tick_seconds();
+        Counters { ticks, deltas, planned_runs, contexts, processes, tick_seconds }
     }
 
     /// What the kernel is about to map for the threads.
@@ -190,6 +199,7 @@ impl<'k> Elaboration<'k> {
         stack_growth: usize,
         loops: Vec<(Phase, Address)>,
         page_listener: Option<PageListener>,
+        spawn_listener: SpawnListener,
     ) -> Switch<'k> {
         let change = |&(index, entry): &(usize, Address)| {
             assert!(entry.0.is_multiple_of(2), "an odd member pointer is taken as virtual");
@@ -198,7 +208,7 @@ impl<'k> Elaboration<'k> {
         };
         let entries = entries.iter().map(change).collect();
         let loops = self.design.scheduler.is_some().then_some(loops);
-        Switch { kernel: self.kernel, entries, loops, page_listener }
+        Switch { kernel: self.kernel, entries, loops, page_listener, spawn_listener, spawned_stack_growth: stack_growth }
     }
 }
 
@@ -219,6 +229,8 @@ impl Switch<'_> {
         }
         if let Some(loops) = self.loops {
             loops.iter().for_each(|&(phase, code)| kernel.set_phase(phase as usize, code.0));
+            let listener = self.spawn_listener as usize as u64;
+            kernel.set_spawn_listener(listener, self.spawned_stack_growth);
             kernel.adopt_scheduler();
         }
         for (handle, entry, growth) in self.entries {
@@ -283,6 +295,7 @@ fn helpers(kernel: &Kernel) -> Vec<Helper> {
             ffi::Role::DeferredAccessor => Role::DeferredAccessor,
             ffi::Role::Scheduler => Role::Scheduler,
             ffi::Role::Native => Role::Native,
+            ffi::Role::LastResort => Role::LastResort,
         },
     };
     helpers.map(convert).collect()

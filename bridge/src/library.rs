@@ -30,6 +30,10 @@ pub fn never_returns(name: &str) -> bool {
     matches!(member, Some("13invalid_rangeEii" | "13invalid_indexEi" | "14invalid_lengthEv"))
 }
 
+pub fn is_destructor(name: &str) -> bool {
+    ["D0Ev", "D1Ev", "D2Ev"].iter().any(|suffix| name.ends_with(suffix))
+}
+
 pub fn is_in_sc_core(name: &str) -> bool {
     ["_ZN7sc_core", "_ZNK7sc_core"].iter().any(|scope| name.starts_with(scope))
 }
@@ -42,11 +46,6 @@ pub fn involves_tlm_utils(name: &str) -> bool {
 /// An extension's ID has four bytes, is const, and is set when its library is loaded.
 pub fn is_extension_id(name: &str) -> bool {
     name.starts_with("_ZN3tlm13tlm_extensionI") && name.ends_with("E2IDE")
-}
-
-/// `printf`, `std::format`, fmt, and `operator<<` for text.
-pub fn formats_text(name: &str) -> bool {
-    ["printf", "vformat", "__ostream_insert"].iter().any(|part| name.contains(part))
 }
 
 /// Whether clang gives this name to the type of a bit or a range of `sc_int` or `sc_uint`.

@@ -11,19 +11,18 @@ use crate::policy::budget;
 use crate::policy::reason::Reason;
 use crate::world::World;
 use anyhow::{Result, bail};
-use std::time::Instant;
 use tweto_protocol::Spans;
 use tweto_protocol::manifest::Manifest;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::wire::Job;
 
 pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)> {
-    let (machine, started) = (Machine::host(&job.cpu)?, Instant::now());
+    let machine = Machine::host(&job.cpu)?;
     let mut retracted = Spans::default();
     for _ in 0..budget::ROUNDS {
         let mut world = World::new(&job.snapshot, memory, machine.new_module(), retracted.clone());
         world.is_stress_test = job.is_stress_test;
-        let mut specialiser = Specialiser::new(Workshop::new(&world, &machine), started);
+        let mut specialiser = Specialiser::new(Workshop::new(&world, &machine, &job.guidance));
         let code = pipeline::run(&mut specialiser);
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
@@ -46,7 +45,19 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
         }
     }
 
-    let mut manifest = Manifest { is_cut_short: specialiser.is_cut_short, ..Manifest::default() };
+    let mut manifest = Manifest::default();
+    let importer = &mut specialiser.shop.importer;
+    manifest.guided_by = importer.observed.as_ref().map(|observed| observed.observation.work());
+    let counters = importer.probes.take().map(|probes| probes.finish(world.module));
+    manifest.counters = counters.unwrap_or_default();
+    for (index, (&near, entry)) in code.spawned.iter().rev().zip(entries.iter().rev()).enumerate() {
+        let Ok(entry) = entry else { continue };
+        if entry.function.is_local() {
+            entry.function.rename(&format!("tweto.spawned.{index}"));
+            entry.function.export();
+        }
+        manifest.spawned.push((near, entry.function.name()));
+    }
     for &(phase, function) in loops {
         function.rename(&format!("tweto.scheduler.{phase:?}"));
         function.export();

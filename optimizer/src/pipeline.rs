@@ -8,6 +8,8 @@ use crate::passes::specialise::entries::{self, Entry, reachable, roots};
 use crate::passes::specialise::{Specialised, Specialiser};
 use crate::passes::watch;
 use std::collections::{HashMap, HashSet};
+use std::time::Instant;
+use tweto_protocol::observation::Near;
 use tweto_protocol::snapshot::{Design, Phase, ProcessKind};
 
 /// A watch of the manifest whose words still have addresses.
@@ -18,24 +20,26 @@ pub(crate) struct LiveWatch {
 }
 
 pub(crate) struct Code {
-    /// One for each process of the snapshot.
+    /// One for each process of the snapshot, and then one for each of `spawned`.
     pub entries: Vec<Entry>,
+    pub spawned: Vec<Near>,
     pub loops: Vec<(Phase, Function)>,
     pub watches: Vec<LiveWatch>,
 }
 
 pub(crate) fn run(specialiser: &mut Specialiser) -> Code {
     let design = &specialiser.shop.world.snapshot.design;
-    let mut entries = entries::specialise(specialiser);
+    let started = Instant::now();
+    let (mut entries, spawned) = entries::specialise(specialiser);
     let scheduler = design.scheduler.as_ref();
     let updates = scheduler.and_then(|scheduler| phases::updates(specialiser, scheduler));
     entries.extend(updates.map(Ok));
     entries::trim(specialiser, &mut entries);
-    let updates = entries.split_off(design.processes.len());
+    let updates = entries.split_off(design.processes.len() + spawned.len());
     let mut loops: Vec<_> = roots(&updates).into_iter().map(|f| (Phase::Updates, f)).collect();
-    log::info!("specialised after {:?}", specialiser.started.elapsed());
+    log::info!("specialised after {:?}", started.elapsed());
     let watches = add_watched_code(specialiser, &entries);
-    log::info!("watched after {:?}", specialiser.started.elapsed());
+    log::info!("watched after {:?}", started.elapsed());
     finish_entries(specialiser, &entries);
     if let Some(scheduler) = scheduler {
         let methods = method_entries(design, &entries);
@@ -44,19 +48,21 @@ pub(crate) fn run(specialiser: &mut Specialiser) -> Code {
         let cycle = phases::cycle(specialiser, scheduler, &loops);
         loops.extend(cycle.map(|function| (Phase::Cycle, function)));
     }
-    Code { entries, loops, watches }
+    Code { entries, spawned, loops, watches }
 }
 
 fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<LiveWatch> {
     let mut functions = Vec::new();
     for function in reachable(&roots(entries)) {
+        specialiser.shop.importer.probes.iter_mut().for_each(|it| it.record_sites(function));
         specialiser.inline_late_helpers(function);
         // The cost model has already decided.
         function.add("noinline");
-        functions.push((function, specialiser.origins[&function].1.clone()));
+        functions.push((function, specialiser.origins[&function].facts.clone()));
     }
     let watches = watch::run(&mut specialiser.shop, &functions);
-    describe_watches(specialiser, entries, watches)
+    let elaborated = specialiser.shop.world.snapshot.design.processes.len();
+    describe_watches(specialiser, &entries[..elaborated], watches)
 }
 
 /// Runs the passes that come after watching.
@@ -97,7 +103,7 @@ fn describe_watches(
         let processes =
             (0..entries.len()).filter(|&i| entries[i].as_deref().is_ok_and(&mut runs_it));
         let processes = processes.collect();
-        let function = specialiser.shop.importer.describe(specialiser.origins[&function].0);
+        let function = specialiser.shop.importer.describe(specialiser.origins[&function].address);
         LiveWatch { function, processes, words }
     };
     watches.into_iter().map(describe).collect()

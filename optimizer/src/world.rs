@@ -20,6 +20,9 @@ pub(crate) const DOUBTFUL: &str = ".doubtful";
 /// Below this, an integer that is not the address of code is taken to be a number.
 const LOWEST_ADDRESS_IN_AN_INTEGER: u64 = 1 << 40;
 
+/// No memory can be mapped here.
+const IMAGINED: Address = Address(1 << 62);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ObjectId(usize);
 
@@ -58,6 +61,8 @@ struct Objects {
     /// By the word for the start of the object.
     slots: HashMap<Word, Value>,
     by_slot: HashMap<Value, Word>,
+    /// What [`World::imagine`] has made, by address.
+    imagined: HashMap<Address, Word>,
 }
 
 /// What has been read, from which `layout` tells a later run what to check.
@@ -149,6 +154,17 @@ impl<'s> World<'s> {
         Word { bits: address.0, object: self.locate(address), is_doubtful: false }
     }
 
+    /// An object with these `pointers` in it, which stands for one that does not exist yet. It is
+    /// not constant, so nothing but a guess can read it.
+    pub fn imagine(&self, pointers: &[Address]) -> Word {
+        let words: Vec<_> = pointers.iter().map(|&address| self.pointer(address)).collect();
+        let objects = &mut *self.objects.borrow_mut();
+        let start = IMAGINED + 8 * objects.imagined.len() as u64;
+        objects.imagined.extend((0..).map(|index| start + 8 * index).zip(words));
+        objects.spans.push(Span::new(start, 8 * pointers.len() as u64));
+        Word { bits: start.0, object: Some(ObjectId(objects.spans.len() - 1)), is_doubtful: false }
+    }
+
     /// `word`, as a value that the program might have computed in any way. Code is never accessed
     /// as memory, so its addresses need no doubt.
     pub fn doubted(&self, word: Word) -> Word {
@@ -197,6 +213,10 @@ impl<'s> World<'s> {
 
     /// What a load of type `ty` from `span` gives now.
     pub fn read(&self, span: Span, ty: Type) -> Option<Word> {
+        if span.start >= IMAGINED {
+            let word = self.objects.borrow().imagined.get(&span.start).copied();
+            return word.filter(|word| ty.is_pointer() && word.object.is_some());
+        }
         let bits = self.memory.integer(span.start, span.size() as usize)?;
         let is_address = ty.is_pointer()
             || ty == Type::int(64)

@@ -11,25 +11,22 @@ mod report;
 mod settings;
 mod snapshot;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use cache::entries::{self, Entry};
+use anyhow::{Result, anyhow};
 use cache::history::History;
+use cache::{entries, observations};
 use compile::supply::{self, Supplied};
-use guard::Held;
-use install::{loader, symbol_file, watch};
+use observe::Observing;
+use observe::observer::Observer;
 use observe::profile::Profile;
 use settings::{Mode, Settings};
-use snapshot::binding::Bound;
 use snapshot::images;
 use snapshot::memory::OwnMemory;
-use std::collections::HashMap;
 use std::ffi::{CStr, OsStr, c_char};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use tweto_bridge::{Elaboration, Kernel, Switch};
 use tweto_protocol::Address;
-use tweto_protocol::manifest::{Manifest, Outcome};
 use tweto_protocol::report::Report;
 use tweto_protocol::snapshot::Snapshot;
 
@@ -46,6 +43,7 @@ struct Prepared<'k> {
     /// What the kernel is about to map for the threads, once the design is known.
     stack_bytes: Option<usize>,
     switch: Option<Switch<'k>>,
+    observing: Option<Observing>,
 }
 
 /// Called once by the runtime's hook.
@@ -103,7 +101,7 @@ fn prepare<'k>(kernel: &'k Kernel, optimizer: &Path) -> Option<Switch<'k>> {
             report.warnings.push(warning);
             None
         });
-    report::publish(report, history, profile);
+    report::publish(report, history, profile, prepared.observing);
     prepared.switch
 }
 
@@ -144,64 +142,30 @@ fn accelerate<'k>(
         units: program.units,
         design: elaboration.design.clone(),
     };
-    match supply::obtain(settings, &snapshot, &memory, report)? {
-        Some(mut supplied) => {
-            settings.exclusions.apply(&snapshot.design.processes, &mut supplied.entry.manifest);
-            let (manifest, switch) = load(supplied, settings, &elaboration, &snapshot, &memory)?;
-            prepared.switch = Some(switch);
-            report.scheduler.optimized = elaboration.stock_scheduler.is_none();
-            report::record(report, manifest, &topology);
+    let key = settings.cache.as_ref().map(|_| entries::key(&snapshot, &memory, settings.is_stress_test));
+    let bucket = || Some(settings.cache.as_ref()?.bucket(key?));
+    let known = bucket().filter(|_| !settings.is_stress_test).as_ref().and_then(observations::settled);
+    let supplied = supply::obtain(settings, &snapshot, &memory, bucket().as_ref(), known.as_ref(), report)?;
+    let Some(Supplied { mut entry, name }) = supplied else {
+        report::set_all_native(report, &report.skipped.clone().unwrap_or_default());
+        return Ok(());
+    };
+    settings.exclusions.apply(&snapshot.design.processes, &mut entry.manifest);
+    let place = bucket().zip(name);
+    let is_kept = place.is_some();
+    let loaded = install::load(&mut entry, place, settings, &elaboration, &snapshot, &memory)?;
+    prepared.switch = Some(loaded.switch);
+    // Code that the cache does not hold, or that a compile should have replaced, teaches nothing.
+    if let Some(bucket) = bucket().filter(|_| is_kept) {
+        let mut observer = Observer::of_native_code(&snapshot, &memory);
+        if let Some((code, counters)) = loaded.probed {
+            observer.add_specialised(code, counters, &entry.manifest.counters);
         }
-        None => report::set_all_native(report, &report.skipped.clone().unwrap_or_default()),
+        prepared.observing = Observing::start(observer, bucket, known.as_ref(), settings);
     }
+    report.scheduler.optimized = elaboration.stock_scheduler.is_none();
+    report::record(report, entry.manifest, &topology);
     Ok(())
-}
-
-fn load<'k>(
-    Supplied { entry: Entry { manifest, mut object }, place }: Supplied,
-    settings: &Settings,
-    elaboration: &Elaboration<'k>,
-    snapshot: &Snapshot,
-    memory: &OwnMemory,
-) -> Result<(Manifest, Switch<'k>)> {
-    if object.is_empty() {
-        return Ok((manifest, elaboration.prepare_switch(&[], 0, Vec::new(), None)));
-    }
-    let (layout, misfit) = (&manifest.layout, "the specialised code does not match the design");
-    let bound = Bound::new(layout, snapshot, memory);
-    ensure!(bound.is_valid(snapshot) && manifest.processes.len() == layout.processes.len(), misfit);
-    let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, bound.value(*datum)?)));
-    let mut slots: HashMap<_, _> = slots.collect::<Option<_>>().context(misfit)?;
-    let provide = |(store, (bucket, name)): (_, &(_, String))| {
-        symbol_file::provide(store, bucket, name, &object).map(Held::new)
-    };
-    let symbol_file = settings.cache.as_ref().zip(place.as_ref()).and_then(provide);
-    let learn = move |changed| {
-        if let Some((bucket, name)) = &place {
-            entries::retire(bucket, name, changed);
-        }
-    };
-    slots.insert("_Unwind_Resume", elaboration.unwinder().0);
-    let options = watch::Options {
-        is_stress_test: settings.is_stress_test,
-        hears_of_pages: elaboration.sees_all_protection(),
-    };
-    let checks = watch::install(layout, &bound, memory, options, Box::new(learn));
-    slots.extend(checks.context(misfit)?);
-
-    let code = loader::load(&mut object, &slots, elaboration)?;
-    symbol_file.iter().try_for_each(|file| symbol_file::remap(&code, &object, file))?;
-    let mut entries = Vec::new();
-    for (index, outcome) in manifest.processes.iter().enumerate() {
-        if let Outcome::Specialised { symbol, .. } = outcome {
-            entries.push((index, code.entry(symbol)?));
-        }
-    }
-    let loops = manifest.phases.iter().map(|(phase, symbol)| Ok((*phase, code.entry(symbol)?)));
-    let loops = loops.collect::<Result<_>>()?;
-    let growth = (manifest.stack_growth + watch::STACK) as usize;
-    let switch = elaboration.prepare_switch(&entries, growth, loops, Some(watch::pages_at_risk));
-    Ok((manifest, switch))
 }
 
 /// Prints one line. A closed stderr is no reason to stop a simulation.

@@ -3,7 +3,8 @@
 mod routes;
 
 use crate::cache::history::History;
-use crate::install::watch;
+use crate::install::{spawned, watch};
+use crate::observe::Observing;
 use crate::observe::profile::Profile;
 use crate::snapshot::images;
 use crate::{complain, guard, settings};
@@ -23,13 +24,15 @@ struct Published {
     path: Option<PathBuf>,
     history: Option<History>,
     profile: Option<Profile>,
+    observing: Option<Observing>,
     started: Instant,
     /// A forked child inherits the exit handler, but not the right to speak for the run.
     owner: u32,
 }
 
 static PUBLISHED: Mutex<Option<Published>> = Mutex::new(None);
-static COUNTERS: OnceLock<Counters> = OnceLock::new();
+/// With the count of processes when elaboration ended.
+static COUNTERS: OnceLock<(Counters, u64)> = OnceLock::new();
 
 pub(crate) fn new() -> Report {
     let program = std::env::current_exe().unwrap_or_default().display().to_string();
@@ -51,7 +54,8 @@ pub(crate) fn draw(report: &mut Report, topology: &Topology, program: &images::P
 }
 
 pub(crate) fn describe(report: &mut Report, elaboration: &Elaboration) {
-    COUNTERS.get_or_init(|| elaboration.counters());
+    let counters = elaboration.counters();
+    COUNTERS.get_or_init(|| (counters, read(counters.processes, 4).unwrap_or(0)));
     report.design = elaboration.census;
     report.scheduler.reason = elaboration.stock_scheduler.clone();
     report.processes.total = elaboration.design.processes.len();
@@ -75,6 +79,7 @@ pub(crate) fn set_all_native(report: &mut Report, reason: &str) {
 }
 
 pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topology) {
+    report.guided = manifest.guided_by.is_some();
     let mut native_calls_of = manifest.native_calls_of.into_iter();
     // The calls of an excluded process are left out.
     let (calls, mut numbers) = (&mut report.native_call_list, HashMap::new());
@@ -115,10 +120,10 @@ pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topolog
     report.warnings.extend(manifest.warnings);
 }
 
-pub(crate) fn publish(report: Report, history: Option<History>, profile: Option<Profile>) {
+pub(crate) fn publish(report: Report, history: Option<History>, profile: Option<Profile>, observing: Option<Observing>) {
     let path = settings::report_path().filter(|path| write(&report, path));
     let (started, owner) = (Instant::now(), std::process::id());
-    let published = Published { report, path, history, profile, started, owner };
+    let published = Published { report, path, history, profile, observing, started, owner };
     if let Ok(mut slot) = PUBLISHED.lock() {
         *slot = Some(published);
     }
@@ -138,11 +143,12 @@ pub(crate) fn update_at_exit() {
 fn update() {
     let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
     let published = published.filter(|published| published.owner == std::process::id());
-    let Some(Published { mut report, path, history, profile, started, .. }) = published else {
+    let Some(Published { mut report, path, history, profile, observing, started, .. }) = published else {
         return;
     };
     let seconds = started.elapsed().as_secs_f64();
     profile.into_iter().for_each(Profile::finish);
+    observing.into_iter().for_each(Observing::finish);
     report.run_seconds = Some(seconds);
     watch::update(&mut report.watch);
     if let Some(path) = path {
@@ -154,17 +160,26 @@ fn update() {
     }
 }
 
-/// The model may have freed the kernel by now, and reading through a file cannot fault.
 fn read_counters(report: &mut Report) -> Option<()> {
-    let Counters { ticks, deltas, planned_runs, tick_seconds } = *COUNTERS.get()?;
-    let memory = std::fs::File::open("/proc/self/mem").ok()?;
-    let [ticks, deltas, planned_runs] = [ticks, deltas, planned_runs].map(|address| {
-        let mut bytes = [0; 8];
-        memory.read_exact_at(&mut bytes, address.0).ok().map(|()| u64::from_le_bytes(bytes))
-    });
-    report.end = Some(End { ticks: ticks?, tick_seconds, delta_count: deltas? });
-    report.scheduler.planned_runs = planned_runs?;
+    let (counters, elaborated) = *COUNTERS.get()?;
+    let (ticks, delta_count) = (read(counters.ticks, 8)?, read(counters.deltas, 8)?);
+    report.end = Some(End { ticks, tick_seconds: counters.tick_seconds, delta_count });
+    report.scheduler.planned_runs = read(counters.planned_runs, 8)?;
+    report.later_contexts = read(counters.contexts, 8)?.saturating_sub(1);
+    let specialised = spawned::kinds().into_iter().filter(|kind| !kind.specialised.is_null());
+    let optimized = specialised.map(|kind| kind.count).sum();
+    // The first context may have been freed to make room for a later one.
+    let made = read(counters.processes, 4).filter(|_| report.later_contexts == 0);
+    let seen = spawned::kinds().iter().map(|kind| kind.count).sum();
+    let total = made.map_or(seen, |made| made.saturating_sub(elaborated) as usize);
+    report.spawned = Tally { optimized, total: total.max(seen) };
     Some(())
+}
+
+/// The model may have freed the kernel by now, and reading through a file cannot fault.
+fn read(counter: Address, size: usize) -> Option<u64> {
+    let (memory, mut bytes) = (std::fs::File::open("/proc/self/mem").ok()?, [0; 8]);
+    memory.read_exact_at(&mut bytes[..size], counter.0).ok().map(|()| u64::from_le_bytes(bytes))
 }
 
 fn write(report: &Report, path: &Path) -> bool {

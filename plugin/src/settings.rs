@@ -25,6 +25,8 @@ pub(crate) struct Settings {
     pub time_limit: Duration,
     pub emit_ir: Option<PathBuf>,
     pub is_stress_test: bool,
+    /// For tests: however short a run is, its observation guides the next compile.
+    pub trusts_any_run: bool,
     pub exclusions: Exclusions,
     pub cache: Option<Store>,
 }
@@ -57,14 +59,15 @@ impl Settings {
         };
         let emit_ir = variable("TWETO_EMIT_IR").map(PathBuf::from);
         // The runtime reads this one too.
-        let is_stress_test = match variable("TWETO_STRESS") {
-            None => false,
-            Some(value) if value == "0" || value == "1" => value == "1",
-            Some(other) => bail!("TWETO_STRESS={other:?} is not 0 or 1"),
+        let (is_stress_test, trusts_any_run) = match variable("TWETO_STRESS") {
+            None => (false, false),
+            Some(value) if value == "0" || value == "1" => (value == "1", false),
+            Some(value) if value == "guided" => (false, true),
+            Some(other) => bail!("TWETO_STRESS={other:?} is not 0, 1 or guided"),
         };
         let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
         let exclusions = exclusions()?;
-        Ok(Settings { mode, optimizer, time_limit, emit_ir, is_stress_test, exclusions, cache })
+        Ok(Settings { mode, optimizer, time_limit, emit_ir, is_stress_test, trusts_any_run, exclusions, cache })
     }
 }
 

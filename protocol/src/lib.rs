@@ -2,6 +2,8 @@
 
 mod address;
 pub mod manifest;
+pub mod observation;
+pub mod probes;
 pub mod remedy;
 pub mod report;
 pub mod rtti;
@@ -14,4 +16,4 @@ pub use address::{Address, Span};
 pub use spans::Spans;
 
 /// Changes whenever a plugin and an optimiser of different builds would misunderstand each other.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;

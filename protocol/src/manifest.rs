@@ -3,6 +3,7 @@
 //! A manifest holds no address. It says how to find each object that the code names, and what must
 //! be true of those objects, so that any later run can bind the code or refuse it.
 
+use crate::observation::Near;
 use crate::report::Site;
 use crate::snapshot::Phase;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,12 @@ pub struct Manifest {
     pub layout: Layout,
     /// One for each process of the snapshot, in the same order.
     pub processes: Vec<Outcome>,
+    /// The entry of each kind of spawned process that was specialised, and its symbol.
+    pub spawned: Vec<(Near, String)>,
+    /// The [`Observation::work`](crate::observation::Observation::work) that guided the code.
+    pub guided_by: Option<u64>,
+    /// What the code's own counters stand for, in their order.
+    pub counters: Vec<Counted>,
     /// The symbol of each loop of the scheduler that was specialised.
     pub phases: Vec<(Phase, String)>,
     pub sites: Vec<Site>,
@@ -54,8 +61,6 @@ pub struct Manifest {
     pub stack_growth: u64,
     /// Faults that cost some speed, for the user to see.
     pub warnings: Vec<String>,
-    /// A time limit stopped specialising, so the code is right but is not worth keeping.
-    pub is_cut_short: bool,
     pub peak_bytes: u64,
 }
 
@@ -69,6 +74,26 @@ pub enum Outcome {
     Native {
         reason: String,
     },
+}
+
+/// Some counters of specialised code, by the unit and the counter of the native code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Counted {
+    /// With how many follow one another.
+    Blocks(usize, u32, u32),
+    Site(usize, u32),
+    /// The calls of a site that go directly to this target.
+    Arm(usize, u32, Near),
+}
+
+impl Counted {
+    pub fn words(self) -> u32 {
+        match self {
+            Counted::Blocks(_, _, length) => length,
+            Counted::Site(..) => crate::probes::SITE_WORDS,
+            Counted::Arm(..) => 1,
+        }
+    }
 }
 
 /// How each process reaches its call sites, from which the plugin works out their routes.

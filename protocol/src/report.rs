@@ -21,6 +21,12 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end: Option<End>,
     pub processes: Tally,
+    /// Processes that were spawned after elaboration. Known at a normal exit.
+    pub spawned: Tally,
+    /// Simulation contexts after the first, which run natively. Known at a normal exit.
+    pub later_contexts: u64,
+    /// Whether the observation of an earlier run guided the code.
+    pub guided: bool,
     pub call_sites: Tally,
     pub scheduler: Scheduler,
     pub design: Census,

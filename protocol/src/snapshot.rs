@@ -183,11 +183,13 @@ pub enum Role {
     Scheduler,
     /// Part of the scheduler that gains nothing from a copy, and is simply called.
     Native,
+    /// As `Equivalent`, for the calls that no pass has found a better way to make.
+    LastResort,
 }
 
 impl Role {
     pub fn is_equivalent(self) -> bool {
-        matches!(self, Role::Equivalent | Role::Scheduler)
+        matches!(self, Role::Equivalent | Role::Scheduler | Role::LastResort)
     }
 
     pub fn is_deferred(self) -> bool {

@@ -5,6 +5,7 @@
 //! followed by the shared object.
 
 use crate::manifest::Manifest;
+use crate::observation::Observation;
 use crate::snapshot::Snapshot;
 use crate::{Address, Span};
 use serde::de::DeserializeOwned;
@@ -21,6 +22,7 @@ pub const MAX_FRAME: u64 = 1 << 30;
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub snapshot: Snapshot,
+    pub guidance: Guidance,
     /// Where to save each process's IR.
     pub emit_ir: Option<PathBuf>,
     /// Do all that is sound, whatever the profit, so that small programs reach every pass.
@@ -31,6 +33,17 @@ pub struct Job {
     /// name, and appends this to its host's features, where the later word wins: for each target
     /// machine, and in each `target-features` attribute that it writes.
     pub cpu: String,
+}
+
+/// How the optimiser is to know what is hot.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum Guidance {
+    /// It guesses from the shape of the code.
+    #[default]
+    None,
+    /// It guesses, and plants probes for a later compile.
+    Probes,
+    Observed(Observation),
 }
 
 #[derive(Serialize, Deserialize)]

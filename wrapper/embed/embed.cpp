@@ -1,5 +1,5 @@
 // A clang pass plugin that makes each object carry its own bitcode and the native address of
-// everything that the bitcode names.
+// everything that the bitcode names, and probes by which a run can be observed.
 //
 // The copy is taken after inlining and before vectorisation. The addresses are recorded after the
 // last pass that instruments code, and before the next that could change a signature or drop a
@@ -29,8 +29,9 @@ struct CopyCode : PassInfoMixin<CopyCode> {
     Pending unit;
 
     PreservedAnalyses run(Module& module, ModuleAnalysisManager&) {
-        if (wants_notes(module) && !has_instruments(module)) *unit = copy_unit(module);
-        return PreservedAnalyses::all();
+        if (!wants_notes(module) || has_instruments(module)) return PreservedAnalyses::all();
+        *unit = copy_unit(module);
+        return PreservedAnalyses::none();
     }
     static bool isRequired() { return true; }
 };
@@ -41,6 +42,7 @@ struct AddNotes : PassInfoMixin<AddNotes> {
     PreservedAnalyses run(Module& module, ModuleAnalysisManager&) {
         std::optional<Unit> unit = std::exchange(*pending, std::nullopt);
         if (!wants_notes(module)) return PreservedAnalyses::all();
+        probes::lower(module);
         if (unit && !has_instruments(module))
             addresses::record(module, *unit, note_name);
         else // `bridge/runtime/instruments.h` looks for this.

@@ -2,6 +2,7 @@
 #pragma once
 #include "instruments.h"
 #include "lines.h"
+#include "probes.h"
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Analysis/MemoryBuiltins.h>
@@ -112,6 +113,12 @@ inline Unit copy_unit(llvm::Module& module) {
         value.removeDeadConstantUsers();
         if (value.isDeclaration() && value.use_empty()) value.eraseFromParent();
     }
+    // The plugin finds the counters through the last symbol, which every function counts as naming.
+    GlobalVariable* counters = probes::plant(module, copies);
+    if (counters)
+        originals[new GlobalVariable(*copy, counters->getValueType(), true,
+                                     GlobalValue::ExternalLinkage, nullptr, counters->getName())] =
+            counters;
 
     Unit unit;
     raw_svector_ostream stream(unit.bitcode);
@@ -129,6 +136,7 @@ inline Unit copy_unit(llvm::Module& module) {
         list_named(function, numbers, body);
         for (Instruction& instruction : instructions(function))
             list_named(instruction, numbers, body);
+        if (counters) body.named.insert(unit.symbols.size() - 1);
         unit.bodies.push_back(std::move(body));
     }
     return unit;

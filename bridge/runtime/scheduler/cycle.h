@@ -7,10 +7,14 @@
 namespace tweto {
 namespace {
 
+[[gnu::noinline]] Address virtual_entry() {
+    adopt_if_spawned(current());
+    return resolve(semantics_of(current()));
+}
+
 [[gnu::noinline, gnu::used]] void call_entry(Address function, void* receiver) {
     if (TWETO_RARELY(fanout.is_open) && !is_specialised(function)) close_fanout();
-    if (function % 2)
-        function = *reinterpret_cast<Address*>(*static_cast<Address*>(receiver) + function - 1);
+    if (function % 2) function = virtual_entry();
     reinterpret_cast<void (*)(void*)>(function)(receiver);
 }
 

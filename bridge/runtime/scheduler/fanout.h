@@ -58,6 +58,11 @@ TWETO_INLINE bool is_specialised(Address entry) {
     return fanout.first_entry <= entry && entry <= fanout.last_entry;
 }
 
+void note_specialised(Address entry) {
+    fanout.first_entry = std::min(fanout.first_entry, entry);
+    fanout.last_entry = std::max(fanout.last_entry, entry);
+}
+
 // The two halves of a pointer to a member function. An odd `function` is a place in the vtable.
 struct Semantics {
     Address function;
@@ -166,8 +171,7 @@ void note_entry(Process* method, Address entry) {
     fanout.nodes[fanout.node_count++] = {method, nullptr, 0, 0};
     // Each listener may need an ending of its own, and there is as much again to spare.
     fanout.lists_size += 4 * method->m_static_events.size();
-    fanout.first_entry = std::min(fanout.first_entry, entry);
-    fanout.last_entry = std::max(fanout.last_entry, entry);
+    note_specialised(entry);
 }
 
 [[gnu::cold, gnu::noinline]] bool open_fanout() {

@@ -3,7 +3,7 @@
 // This replaces the kernel's coroutine package before the first thread is made, so stock code
 // switches through it too. The kernel still allocates, guards and frees the stacks.
 #pragma once
-#include "fanout.h"
+#include "spawned.h"
 #include <cstdlib>
 #include <sysc/kernel/sc_cor.h>
 
@@ -104,6 +104,7 @@ struct Fibers final : sc_cor_pkg {
     }
 
     sc_cor* create(std::size_t size, sc_cor_fn* function, void* argument) override {
+        if (adopt_if_spawned(static_cast<Process*>(argument))) size += spawning.stack_growth;
         // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
         std::size_t stagger = made++ % 16 * 256;
         sc_cor* stack = stock->create(size + 4096, function, argument);

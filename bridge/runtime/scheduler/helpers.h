@@ -66,6 +66,7 @@ Helper scheduler_helper(std::size_t index) {
         own(&notify_later, Role::Scheduler),
         own(&pass_through, Role::Scheduler),
         own(&call_entry, Role::Native),
+        own(&virtual_entry, Role::Native),
         own(&absorb_exception, Role::Native),
         own(&resume_methods, Role::Native),
         own(&finish_update, Role::Native),

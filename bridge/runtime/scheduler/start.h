@@ -8,6 +8,9 @@
 namespace tweto {
 namespace {
 
+// How many contexts have been started. Only the first is accelerated.
+std::uint64_t started_contexts;
+
 // Tweto's fibers live as long as the elaboration that they were made for.
 bool is_adopted(sc_simcontext& candidate) { return main_fiber && candidate.m_cor == main_fiber; }
 
@@ -34,6 +37,7 @@ bool run_slice(const sc_time* duration, bool runs_to_time) {
     sc_simcontext& kernel = *sc_get_curr_simcontext();
     const Ticks began = kernel.m_curr_time.value(), length = duration ? duration->value() : ~began;
     sc_status status = kernel.get_status();
+    started_contexts += !kernel.m_ready_to_simulate && kernel.sim_status() == SC_SIM_OK;
     if (kernel.sim_status() != SC_SIM_OK || (status != SC_ELABORATION && status != SC_PAUSED) ||
         length == 0 || length > ~began)
         return false;

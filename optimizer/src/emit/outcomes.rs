@@ -19,7 +19,8 @@ pub(crate) fn describe(
     let mut remaining: HashSet<_> = functions.iter().flat_map(|&f| sites::remaining(f)).collect();
     remaining.extend(&specialiser.left_native);
     let (shop, mut numbers) = (&mut specialiser.shop, BTreeMap::new());
-    for (process, entry) in shop.world.snapshot.design.processes.iter().zip(entries) {
+    let processes = &shop.world.snapshot.design.processes;
+    for (index, entry) in entries.iter().enumerate() {
         let (mut sites, mut native_calls) = (Vec::new(), Vec::new());
         for &id in entry.iter().flat_map(|entry| &entry.sites) {
             let Some(record) = shop.sites.reportable(id, &remaining) else { continue };
@@ -32,6 +33,8 @@ pub(crate) fn describe(
                 all.len() - 1
             }));
         }
+        // The sites of a spawned process are listed too, but the process itself is not.
+        let Some(process) = processes.get(index) else { continue };
         manifest.native_calls_of.push(native_calls);
         manifest.processes.push(match entry {
             Ok(entry) => Outcome::Specialised { symbol: entry.function.name(), sites },
@@ -43,7 +46,7 @@ pub(crate) fn describe(
             }
         });
     }
-    manifest.call_graph = call_graph(specialiser, entries, numbers.into_keys());
+    manifest.call_graph = call_graph(specialiser, &entries[..processes.len()], numbers.into_keys());
 }
 
 fn call_graph(

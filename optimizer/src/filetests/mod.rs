@@ -15,8 +15,8 @@ use crate::world::World;
 use program::Program;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 use tweto_protocol::snapshot::{Helper, Process, ProcessKind, Role};
+use tweto_protocol::wire::Guidance;
 use tweto_protocol::{Address, Spans};
 
 const EXPECTED: &str = "; ---- expected\n";
@@ -42,7 +42,7 @@ fn lay_out(text: &str) -> Program {
 fn with_specialiser(program: &Program, work: impl FnOnce(&mut Specialiser) -> String) -> String {
     let machine = Machine::host("").unwrap();
     let world = World::new(&program.snapshot, program, machine.new_module(), Spans::default());
-    work(&mut Specialiser::new(Workshop::new(&world, &machine), Instant::now()))
+    work(&mut Specialiser::new(Workshop::new(&world, &machine, &Guidance::None)))
 }
 
 fn show(function: Function, program: &Program, shop: &Workshop) -> String {

@@ -37,7 +37,7 @@ fn only_reads(line: &str) -> bool {
     let compares =
         ["test", "cmp"].iter().any(|stem| name.len() == stem.len() + 1 && name.starts_with(stem));
     let computes = COMPUTING.iter().any(|stem| name.starts_with(stem)) && !name.contains("dir");
-    name == "endbr64" || compares || computes && last.strip_prefix('%').is_some_and(is_scratch)
+    name == "endbr64" || name.starts_with("nop") || compares || computes && last.strip_prefix('%').is_some_and(is_scratch)
 }
 
 #[cfg(test)]
@@ -47,7 +47,8 @@ mod tests {
     #[test]
     fn only_straight_reading_code_is_a_getter() {
         crate::llvm::Machine::host("").unwrap();
-        let cases: [(&str, &[u8], bool); 12] = [
+        let cases: [(&str, &[u8], bool); 13] = [
+            ("probe, load", b"\x3e\x0f\x1f\x05\x10\x00\x00\x00\x48\x8b\x47\x08\xc3", true),
             ("movzbl, test, setne", b"\x0f\xb6\x47\x28\x84\xc0\x0f\x95\xc0\xc3", true),
             ("endbr64, load", b"\xf3\x0f\x1e\xfa\x48\x8b\x47\x08\xc3", true),
             ("load a global", b"\x8b\x05\x10\x00\x00\x00\xc3", true),

@@ -4,19 +4,27 @@
 //! the native address, and each call goes to the native code until a pass replaces it.
 //! `shim/semantics.cpp` then defines whatever LLVM would take for undefined.
 
+mod edges;
 pub(crate) mod getters;
+pub(crate) mod marks;
+pub(crate) mod observed;
 mod portable;
+mod probes;
 mod symbols;
 mod units;
 
 use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
 use crate::policy::reason::Reason;
 use crate::world::{Word, World};
+use observed::{Observed, Tally};
+use probes::Probes;
 use std::collections::{HashMap, HashSet};
 use symbols::Symbols;
 use tweto_bridge::library;
 use tweto_bridge::origin::{HELPERS_FILE, SCHEDULER_FILE, UNKNOWN_FILE};
+use tweto_protocol::probes::NUMBER;
 use tweto_protocol::snapshot::Role;
+use tweto_protocol::wire::Guidance;
 use tweto_protocol::{Address, Span};
 use units::{Source, Units};
 
@@ -39,10 +47,13 @@ pub(crate) struct Importer<'w> {
     pub locators: HashSet<Address>,
     /// The one variable of which specialised code has its own copy: see `passes/scheduler/wait_horizon.rs`.
     pub wait_horizon: Option<Value>,
+    /// At most one of these is present.
+    pub probes: Option<Probes>,
+    pub observed: Option<Observed<'w>>,
 }
 
 impl<'w> Importer<'w> {
-    pub fn new(world: &'w World<'w>, machine: &'w Machine) -> Self {
+    pub fn new(world: &'w World<'w>, machine: &'w Machine, guidance: &'w Guidance) -> Self {
         let (natives, exception_types, addresses) = Default::default();
         Importer {
             world,
@@ -54,7 +65,33 @@ impl<'w> Importer<'w> {
             addresses,
             locators: HashSet::new(),
             wait_horizon: None,
+            probes: matches!(guidance, Guidance::Probes).then(|| Probes::new(world.module)),
+            observed: match guidance {
+                Guidance::Observed(seen) => Some(Observed::new(seen, world.snapshot.roots())),
+                _ => None,
+            },
         }
+    }
+
+    /// What the function at `address` did in the observed run, if there was one and it has probes.
+    pub fn tally(&mut self, address: Address) -> Option<Tally> {
+        self.observed.as_mut()?.tally(&mut self.units, address)
+    }
+
+    /// The work of so many `calls` of the function at `target`, in the observed run.
+    pub fn work_of_calls(&mut self, target: Address, calls: f64) -> Option<f64> {
+        Some(self.observed.as_mut()?.work_of_calls(&mut self.units, target, calls))
+    }
+
+    /// Whether so much `work` is known to be too little to repay a compile.
+    pub fn is_idle(&self, work: Option<f64>) -> bool {
+        self.observed.as_ref().zip(work).is_some_and(|(observed, work)| !observed.is_hot(work))
+    }
+
+    /// Makes an indirect call a direct one to the native function at `target`.
+    pub fn make_direct(&mut self, call: Value, target: Address) {
+        self.probes.iter_mut().for_each(|probes| probes.count_arm(self.world, call, target));
+        call.set_callee(self.native(target, call.call_type()));
     }
 
     /// Where the native function that `call` calls is.
@@ -124,8 +161,14 @@ impl<'w> Importer<'w> {
         }
         let copy = original.copy(self.world.module, &format!("{}.copy", original.name()), &pairs);
         self.complete_lines(copy, address, &original.name());
+        if let Some(observed) = &mut self.observed {
+            observed.annotate(&mut self.units, &source, original, copy);
+        }
         for (old, new) in original.instructions().into_iter().zip(copy.instructions()) {
             coarsen_aliasing(new);
+            if let Some(index) = old.is_call().then(|| old.number_in(NUMBER)).flatten() {
+                marks::set_site(new, (source.unit, index));
+            }
             if is_scheduler_code && new.is(Opcode::LLVMLoad) {
                 new.set_node(CHANGING, &[]);
             }
@@ -144,6 +187,9 @@ impl<'w> Importer<'w> {
                     ["noreturn", "cold"].into_iter().for_each(|name| new.call_add(name));
                 }
             }
+        }
+        if let Some((probes, first)) = self.probes.as_mut().zip(original.value().number_in(NUMBER)) {
+            probes.count_blocks(copy, source.unit, first);
         }
         let is_helper = self.world.snapshot.design.helpers.iter().any(|it| it.body == address);
         copy.keep_native_semantics(original, is_helper);
@@ -247,6 +293,10 @@ impl<'w> Importer<'w> {
         function.set("target-cpu", &self.machine.cpu);
         function.set("target-features", &self.machine.features);
         function.unset("tune-cpu");
+        // The probe of a site pushes a return address, and may be inlined into any function.
+        if self.probes.is_some() {
+            function.add("noredzone");
+        }
     }
 }
 

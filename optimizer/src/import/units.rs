@@ -12,6 +12,8 @@ use tweto_protocol::{Address, Span};
 
 /// A parsed translation unit.
 pub(crate) struct Source {
+    /// Its index in the snapshot.
+    pub unit: usize,
     /// Its functions, then its variables.
     symbols: Vec<Value>,
     addresses: HashMap<Value, Address>,
@@ -63,7 +65,7 @@ impl<'w> Units<'w> {
     fn source(&mut self, number: usize) -> Option<Rc<Source>> {
         let unit = &self.world.snapshot.units[number];
         let parse = || {
-            let source = parse(self.world.memory, unit).map(Rc::new);
+            let source = parse(self.world.memory, unit, number).map(Rc::new);
             let path = &self.world.snapshot.images[unit.image].path;
             let warning =
                 format!("{path} has truncated or damaged bitcode, and that code runs natively");
@@ -82,7 +84,7 @@ fn is_of_the_kernel(function: Function) -> bool {
     function.is_sole_definition() && library::is_in_sc_core(&function.name())
 }
 
-fn parse(memory: &dyn Memory, unit: &Unit) -> Option<Source> {
+fn parse(memory: &dyn Memory, unit: &Unit, number: usize) -> Option<Source> {
     let bitcode = memory.bytes(unit.bitcode)?;
     let is_intact = xxhash_rust::xxh3::xxh3_64(&bitcode) == unit.hash;
     let module = is_intact.then(|| Module::load_lazily(&bitcode))??;
@@ -90,7 +92,7 @@ fn parse(memory: &dyn Memory, unit: &Unit) -> Option<Source> {
         module.functions().map(Function::value).chain(module.variables()).collect();
     let addresses = words(memory, unit.symbols);
     (addresses.len() >= symbols.len())
-        .then(|| Source { addresses: symbols.iter().copied().zip(addresses).collect(), symbols })
+        .then(|| Source { unit: number, addresses: symbols.iter().copied().zip(addresses).collect(), symbols })
 }
 
 fn words(memory: &dyn Memory, span: Span) -> Vec<Address> {

@@ -179,21 +179,11 @@ impl Function {
 
     pub fn setting(self, key: &str) -> Option<String> {
         let (name, length) = (key.as_ptr().cast(), key.len() as u32);
-        let found = unsafe { LLVMGetStringAttributeAtIndex(self.0, WHOLE_FUNCTION, name, length) };
-        (!found.is_null()).then(|| {
-            let mut length = 0;
-            let text = unsafe { LLVMGetStringAttributeValue(found, &mut length) };
-            borrowed(text, length as usize)
-        })
+        text_of(unsafe { LLVMGetStringAttributeAtIndex(self.0, WHOLE_FUNCTION, name, length) })
     }
 
     pub fn set(self, key: &str, value: &str) {
-        let (key_length, length) = (key.len() as u32, value.len() as u32);
-        let (key, value) = (key.as_ptr().cast(), value.as_ptr().cast());
-        unsafe {
-            let setting = LLVMCreateStringAttribute(context(), key, key_length, value, length);
-            LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, setting);
-        }
+        unsafe { LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, setting(key, value)) }
     }
 
     pub fn unset(self, key: &str) {
@@ -210,4 +200,18 @@ pub(super) fn attribute_kind(name: &str) -> u32 {
 
 pub(super) fn attribute(name: &str, value: u64) -> LLVMAttributeRef {
     unsafe { LLVMCreateEnumAttribute(context(), attribute_kind(name), value) }
+}
+
+pub(super) fn setting(key: &str, value: &str) -> LLVMAttributeRef {
+    let (key_length, length) = (key.len() as u32, value.len() as u32);
+    let (key, value) = (key.as_ptr().cast(), value.as_ptr().cast());
+    unsafe { LLVMCreateStringAttribute(context(), key, key_length, value, length) }
+}
+
+pub(super) fn text_of(setting: LLVMAttributeRef) -> Option<String> {
+    (!setting.is_null()).then(|| {
+        let mut length = 0;
+        let text = unsafe { LLVMGetStringAttributeValue(setting, &mut length) };
+        borrowed(text, length as usize)
+    })
 }

@@ -80,6 +80,13 @@ impl Module {
         }
     }
 
+    /// Turns the external variable `name` into one of the module's own, which the plugin can find.
+    pub fn define_exported(self, name: &str, size: u64) {
+        if let Some(declared) = self.variable(name) {
+            unsafe { shim::tweto_define_exported(declared.0, size) }
+        }
+    }
+
     pub fn has_symbol(self, name: &str) -> bool {
         let alias = unsafe { LLVMGetNamedGlobalAlias(self.0, name.as_ptr().cast(), name.len()) };
         self.function(name).is_some() || self.variable(name).is_some() || !alias.is_null()

@@ -66,6 +66,10 @@ unsafe extern "C" {
     pub fn tweto_add_doubtful_slot(module: LLVMModuleRef, name: *const c_char) -> LLVMValueRef;
     pub fn tweto_resolve_doubtful_slots(module: LLVMModuleRef);
 
+    pub fn tweto_number_in(value: LLVMValueRef, kind: *const c_char) -> i64;
+    pub fn tweto_add_probe(before: LLVMValueRef, prefix: u8, operands: *const LLVMValueRef, count: usize);
+    pub fn tweto_define_exported(declared: LLVMValueRef, size: u64);
+
     pub fn tweto_start_lines(module: LLVMModuleRef);
     pub fn tweto_locate(instruction: LLVMValueRef);
     pub fn tweto_complete_lines(

@@ -257,8 +257,19 @@ impl Value {
     }
 
     pub fn set_weights(self, taken: u32, not_taken: u32) {
-        let weight = |weight: u32| Type::int(32).constant(weight.into());
-        self.set_node("prof", &[Value::text("branch_weights"), weight(taken), weight(not_taken)]);
+        self.set_all_weights(&[taken, not_taken]);
+    }
+
+    /// One for each successor.
+    pub fn set_all_weights(self, weights: &[u32]) {
+        let weights = weights.iter().map(|&weight| Type::int(32).constant(weight.into()));
+        let items: Vec<_> = [Value::text("branch_weights")].into_iter().chain(weights).collect();
+        self.set_node("prof", &items);
+    }
+
+    /// Puts a probe before this instruction: see `shim/probes.cpp`.
+    pub fn add_probe(self, prefix: u8, operands: &[Value]) {
+        unsafe { shim::tweto_add_probe(self.0, prefix, operands.as_ptr().cast(), operands.len()) }
     }
 
     // Calls
@@ -312,6 +323,11 @@ impl Value {
         !unsafe { LLVMGetCallSiteEnumAttribute(self.0, 1, kind) }.is_null()
     }
 
+    /// The argument that is `this`, if the callee is a member. A place for the result may come first.
+    pub fn receiver(self) -> Option<Value> {
+        self.arguments().get(usize::from(self.returns_in_memory())).copied()
+    }
+
     pub fn is_must_tail(self) -> bool {
         self.is(Opcode::LLVMCall)
             && unsafe { LLVMGetTailCallKind(self.0) } == LLVMTailCallKind::LLVMTailCallKindMustTail
@@ -330,6 +346,20 @@ impl Value {
     pub fn call_remove(self, attribute: &str) {
         let kind = super::function::attribute_kind(attribute);
         unsafe { LLVMRemoveCallSiteEnumAttribute(self.0, !0, kind) }
+    }
+
+    /// Unlike metadata, a call's settings survive when inlining turns it into an invoke.
+    pub fn call_setting(self, key: &str) -> Option<String> {
+        let (name, length) = (key.as_ptr().cast(), key.len() as u32);
+        super::function::text_of(unsafe { LLVMGetCallSiteStringAttribute(self.0, !0, name, length) })
+    }
+
+    pub fn call_set(self, key: &str, value: &str) {
+        unsafe { LLVMAddCallSiteAttribute(self.0, !0, super::function::setting(key, value)) }
+    }
+
+    pub fn call_unset(self, key: &str) {
+        unsafe { LLVMRemoveCallSiteStringAttribute(self.0, !0, key.as_ptr().cast(), key.len() as u32) }
     }
 
     pub fn asm_text(self) -> String {
@@ -388,6 +418,11 @@ impl Value {
     pub fn metadata(self, kind: &str) -> Option<Value> {
         let has_any = unsafe { LLVMHasMetadata(self.0) } != 0;
         has_any.then(|| Value::optional(unsafe { LLVMGetMetadata(self.0, metadata_kind(kind)) }))?
+    }
+
+    /// The integer in the metadata `kind` of a function or an instruction.
+    pub fn number_in(self, kind: &str) -> Option<u32> {
+        unsafe { shim::tweto_number_in(self.0, super::c_string(kind).as_ptr()) }.try_into().ok()
     }
 
     pub fn set_node(self, kind: &str, items: &[Value]) {

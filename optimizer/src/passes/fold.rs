@@ -56,13 +56,13 @@ pub(crate) fn run_with(
         if let Some(target) = target.flatten().filter(|word| world.is_code(word.address())) {
             let name = shop.importer.describe(target.address());
             shop.sites.resolve(instruction, SiteOutcome::Direct, name);
-            if let Some(receiver) = sites::receiver(instruction) {
+            if let Some(receiver) = instruction.receiver() {
                 shop.sites.add_receivers(instruction, &evaluator.get(receiver));
             }
             if let Some(reason) = shop.refusal(target.address()) {
                 shop.hinder(sites::id(instruction), target.address(), &reason);
             }
-            instruction.set_callee(shop.importer.native(target.address(), instruction.call_type()));
+            shop.importer.make_direct(instruction, target.address());
             folded.calls += 1;
         }
     }

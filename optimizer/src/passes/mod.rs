@@ -13,6 +13,7 @@ use crate::remarks::obstacles::{self, Obstacle};
 use crate::remarks::sites::{SiteId, Sites};
 use crate::world::World;
 use tweto_protocol::report::NativeTarget;
+use tweto_protocol::wire::Guidance;
 use tweto_protocol::{Address, Spans};
 
 /// The weight of an expected branch, against 1 for an unexpected one.
@@ -38,8 +39,8 @@ pub(crate) struct Workshop<'w> {
 }
 
 impl<'w> Workshop<'w> {
-    pub fn new(world: &'w World<'w>, machine: &'w Machine) -> Self {
-        let importer = Importer::new(world, machine);
+    pub fn new(world: &'w World<'w>, machine: &'w Machine, guidance: &'w Guidance) -> Self {
+        let importer = Importer::new(world, machine, guidance);
         Workshop { world, machine, importer, sites: Sites::default(), contradicted: None }
     }
 

@@ -3,7 +3,14 @@
 //! Past a limit, the code in question is called natively or left as it is, so no limit affects
 //! results.
 
-use std::time::Duration;
+// The observed run
+
+/// Code is hot if it did at least one part in so many of the work.
+pub const HOT_PART: f64 = 50_000.0;
+/// The instructions that inlining may add for a call which is made once for each block that runs.
+pub const INLINING_WORTH: f64 = 1_000_000.0;
+/// No hot callee makes its caller larger than this.
+pub const HOT_CALLER: usize = 25_000;
 
 // Clones and compile time
 
@@ -11,8 +18,6 @@ use std::time::Duration;
 pub const WORK: usize = 400_000;
 /// Instructions handed to the code generator, in all.
 pub const CODE: usize = 60_000;
-/// After this, no further function is specialised.
-pub const TIME: Duration = Duration::from_secs(20);
 pub const CLONES_PER_FUNCTION: usize = 96;
 pub const CALL_DEPTH: usize = 48;
 /// How often one function may appear in a chain of specialised calls, as a router does when it
@@ -20,16 +25,12 @@ pub const CALL_DEPTH: usize = 48;
 pub const NESTING: usize = 5;
 /// Rounds of folding, dispatching and inlining on one function.
 pub const ROUNDS: usize = 8;
-/// More instances of a process than this share one copy of its code.
+/// More instances of a process than this share one copy of its code, unless they are hot threads.
 pub const SEPARATE_INSTANCES: usize = 8;
-/// The same for threads that stream through FIFOs.
-pub const SEPARATE_STREAMS: usize = 32;
 /// Instructions in the separate copies of such instances, in all.
 pub const SEPARATE_CODE: usize = 10_000;
 /// How many calls deep to look for something worth specialising.
 pub const LOOKAHEAD: usize = 12;
-/// Calls of loggers that get a clone. The first may be a routine that prints a banner and then works.
-pub const LOGGER_CALLS: usize = 2;
 
 // Sets of values
 

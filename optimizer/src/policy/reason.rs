@@ -9,7 +9,10 @@ pub(crate) enum Reason {
     DamagedBitcode,
     Kernel,
     Unsupported(&'static str),
-    Budget,
+    /// With what the budget limits.
+    Budget(&'static str),
+    Recursion,
+    Idle,
     UnknownTarget,
     TooManyTargets,
     Cold,
@@ -22,7 +25,9 @@ impl fmt::Display for Reason {
             Reason::DamagedBitcode => write!(f, "its bitcode is damaged"),
             Reason::Kernel => write!(f, "it is part of the SystemC kernel"),
             Reason::Unsupported(what) => write!(f, "the code uses {what}"),
-            Reason::Budget => write!(f, "the optimiser's budget ran out"),
+            Reason::Budget(what) => write!(f, "the optimiser's budget for {what} ran out"),
+            Reason::Recursion => write!(f, "it calls itself"),
+            Reason::Idle => write!(f, "it did next to no work in the observed run"),
             Reason::UnknownTarget => write!(f, "the target is not known when elaboration ends"),
             Reason::TooManyTargets => write!(f, "there are too many possible targets"),
             Reason::Cold => write!(f, "it is on an error path or another unlikely one"),
@@ -38,11 +43,7 @@ impl Reason {
             Reason::Unsupported(_) => {
                 "do without it, or move that code into a noinline function of its own"
             }
-            Reason::UnknownTarget => {
-                "set the pointer before simulation starts, and keep it in a member or a global"
-            }
-            Reason::TooManyTargets => "if it is hot, test for the commonest targets before it",
-            Reason::NoBitcode(_) | Reason::Kernel | Reason::Budget | Reason::Cold => return None,
+            _ => return None,
         })
     }
 }

@@ -159,11 +159,6 @@ fn users_line(call: Value) -> Option<Source> {
     lines(call).find(|source| Origin::of_file(&source.file).is_none())
 }
 
-/// The argument that is `this`, if the callee is a member. A place for the result may come first.
-pub(crate) fn receiver(call: Value) -> Option<Value> {
-    call.arguments().get(usize::from(call.returns_in_memory())).copied()
-}
-
 /// The sites in `function` that are still indirect calls.
 pub(crate) fn remaining(function: Function) -> impl Iterator<Item = SiteId> {
     function.calls().into_iter().filter(|call| call.is_indirect_call()).filter_map(id)

@@ -47,7 +47,8 @@ pub(crate) struct Search {
     pub refusal: Option<String>,
 }
 
-pub(crate) fn search(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory) -> Search {
+/// Looks for code that is `guided_by` so much work.
+pub(crate) fn search(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory, guided_by: Option<u64>) -> Search {
     let mut search = Search::default();
     let unreadable = |name: &str, error| {
         Some(format!("cannot read {} in the cache: {error}", bucket.path(name).display()))
@@ -79,7 +80,8 @@ pub(crate) fn search(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory) 
         let layout = &entry.manifest.layout;
         let bound = Bound::new(layout, snapshot, memory);
         let differing = bound.differing_words();
-        if differing.is_empty() && bound.is_valid(snapshot) && bound.may_watch() {
+        let is_current = entry.manifest.guided_by == guided_by;
+        if is_current && differing.is_empty() && bound.is_valid(snapshot) && bound.may_watch() {
             bucket.touch(&name);
             return Search { found: Some((name, entry)), ..search };
         }
@@ -98,7 +100,8 @@ pub(crate) fn stand_in(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory
     let rate = |entry: Entry| {
         let bound = Bound::new(&entry.manifest.layout, snapshot, memory);
         let differing = bound.is_valid(snapshot).then(|| bound.differing_words().len())?;
-        Some(((!bound.may_watch(), differing), entry))
+        let guided_by = std::cmp::Reverse(entry.manifest.guided_by);
+        Some(((!bound.may_watch(), differing, guided_by), entry))
     };
     entries.filter_map(rate).min_by_key(|(misfit, _)| *misfit).map(|(_, entry)| entry)
 }

@@ -2,4 +2,5 @@
 
 pub(crate) mod entries;
 pub(crate) mod history;
+pub(crate) mod observations;
 pub(crate) mod unstable_words;

@@ -12,28 +12,35 @@ use std::time::Instant;
 use tweto_cache::Bucket;
 use tweto_protocol::report::{Cache, Report};
 use tweto_protocol::snapshot::{Memory, Snapshot};
-use tweto_protocol::wire::Job;
+use tweto_protocol::wire::{Guidance, Job};
+use tweto_protocol::observation::Observation;
 
 pub(crate) struct Supplied {
     pub entry: Entry,
     /// Where it is in the cache.
-    pub place: Option<(Bucket, String)>,
+    pub name: Option<String>,
 }
 
+/// `known` is the settled observation of this build, if there is one.
 pub(crate) fn obtain(
     settings: &Settings,
     snapshot: &Snapshot,
     memory: &dyn Memory,
+    bucket: Option<&Bucket>,
+    known: Option<&Observation>,
     report: &mut Report,
 ) -> Result<Option<Supplied>> {
     let is_stress_test = settings.is_stress_test;
-    let key = || entries::key(snapshot, memory, is_stress_test);
-    let bucket = settings.cache.as_ref().map(|store| store.bucket(key()));
+    let guided_by = known.map(Observation::work);
+    let stand_in = || {
+        let bucket = bucket.filter(|_| settings.emit_ir.is_none())?;
+        entries::stand_in(bucket, snapshot, memory).map(|entry| Supplied { entry, name: None })
+    };
     let look = |report: &mut Report| {
         // Saving the IR takes a compile.
-        let bucket = bucket.as_ref().filter(|_| settings.emit_ir.is_none());
+        let bucket = bucket.filter(|_| settings.emit_ir.is_none());
         let search =
-            bucket.map(|bucket| entries::search(bucket, snapshot, memory)).unwrap_or_default();
+            bucket.map(|bucket| entries::search(bucket, snapshot, memory, guided_by)).unwrap_or_default();
         report
             .warnings
             .extend(search.refusal.clone().filter(|line| !report.warnings.contains(line)));
@@ -46,27 +53,36 @@ pub(crate) fn obtain(
         let history = settings.cache.as_ref().map(History::of_this_program);
         let may_skip = settings.mode == Mode::Auto && settings.emit_ir.is_none() && !is_stress_test;
         if may_skip && history.is_some_and(|history| history.runs_are_too_short()) {
+            if let Some(earlier) = known.and_then(|_| stand_in()) {
+                report.cache = Cache::Hit;
+                return Ok(Some(earlier));
+            }
             report.skipped = Some("earlier runs were too short to repay a compile".into());
             return Ok(None);
         }
         // Whoever held the lock may have compiled just what this run needs.
-        lock = bucket.as_ref().and_then(|bucket| bucket.lock(settings.time_limit)).map(Held::new);
+        lock = bucket.and_then(|bucket| bucket.lock(settings.time_limit)).map(Held::new);
         search = look(report);
     }
     let Search { found, differing, refusal } = search;
     if let Some((name, entry)) = found {
         report.cache = Cache::Hit;
-        return Ok(Some(Supplied { entry, place: bucket.map(|bucket| (bucket, name)) }));
+        return Ok(Some(Supplied { entry, name: Some(name) }));
     }
 
     let mut job = Job {
         snapshot: snapshot.clone(),
+        guidance: match (bucket, known) {
+            (None, _) => Guidance::None,
+            (_, None) => Guidance::Probes,
+            (_, Some(known)) => Guidance::Observed(known.clone()),
+        },
         emit_ir: settings.emit_ir.clone(),
         is_stress_test,
         cpu: cpu::absent_features(),
     };
     // Knowing the unstable words only saves failed checks, which a stress test wants.
-    if let Some(bucket) = bucket.as_ref().filter(|_| !is_stress_test) {
+    if let Some(bucket) = bucket.filter(|_| !is_stress_test) {
         let mut known = unstable_words::read(bucket).unwrap_or_default();
         known.extend(differing.iter().cloned());
         job.snapshot.design.changing.extend(unstable_words::locate(&known, snapshot, memory));
@@ -79,12 +95,7 @@ pub(crate) fn obtain(
         Ok(compiled) => compiled,
         Err(error) => {
             drop(lock);
-            let bucket = bucket.filter(|_| settings.emit_ir.is_none());
-            let Some(entry) =
-                bucket.and_then(|bucket| entries::stand_in(&bucket, snapshot, memory))
-            else {
-                return Err(error);
-            };
+            let Some(earlier) = stand_in() else { return Err(error) };
             let line = format!("{error:#}; using cached code that fits less well");
             // A farm's machines have no optimiser on purpose.
             if error.is::<child::Absent>() {
@@ -94,24 +105,21 @@ pub(crate) fn obtain(
                 report.warnings.push(line);
             }
             report.cache = Cache::Hit;
-            return Ok(Some(Supplied { entry, place: None }));
+            return Ok(Some(earlier));
         }
     };
     report.compile_peak_bytes = manifest.peak_bytes;
     let entry = Entry { manifest, object };
 
-    let store = |bucket: Bucket| match bucket.add_entry(&entry.encode()) {
-        Ok(name) => Some((bucket, name)),
-        Err(error) => {
-            log::warn!("cannot write to the cache: {error}");
-            None
-        }
+    let store = |bucket: &Bucket| {
+        let name = bucket.add_entry(&entry.encode());
+        name.map_err(|error| log::warn!("cannot write to the cache: {error}")).ok()
     };
     let was_refused = |bucket: &Bucket| refusal.is_some() && bucket.open_folder().is_some();
-    let is_complete = entry.manifest.warnings.is_empty() && !entry.manifest.is_cut_short;
+    let is_complete = entry.manifest.warnings.is_empty();
     // In a folder that is refused, more entries would only push out those that others trust.
-    let place = bucket.filter(|bucket| is_complete && !was_refused(bucket)).and_then(store);
+    let name = bucket.filter(|bucket| is_complete && !was_refused(bucket)).and_then(store);
     drop(lock);
     settings.cache.iter().for_each(|store| store.trim());
-    Ok(Some(Supplied { entry, place }))
+    Ok(Some(Supplied { entry, name }))
 }

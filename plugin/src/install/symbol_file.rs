@@ -14,6 +14,7 @@ use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use tweto_cache::{Bucket, Store};
+use tweto_protocol::Span;
 
 const PAGE: u64 = 4096;
 
@@ -72,6 +73,12 @@ pub(crate) fn remap(code: &Code, object: &[u8], file: &File) -> Result<()> {
     };
     ensure!(has_moved, "cannot map the specialised code: {}", std::io::Error::last_os_error());
     Ok(())
+}
+
+/// Where the instructions of `object` are, now that it has been loaded as `code`.
+pub(crate) fn instructions(code: &Code, object: &[u8]) -> Result<Span> {
+    let text = text(object).context("the specialised code is malformed")?;
+    Ok(Span::new(code.base()? + text.address, text.size as u64))
 }
 
 fn text(object: &[u8]) -> Option<Text> {

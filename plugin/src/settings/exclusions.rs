@@ -20,6 +20,8 @@ impl Exclusions {
         if self.words.is_empty() {
             return;
         }
+        // Their names are not known yet, and any might be among those that are meant.
+        manifest.spawned.clear();
         let mut excluded = HashSet::new();
         let mut select = |pattern: &str| {
             let found = (0..processes.len()).filter(|&i| selects(pattern, &processes[i].name));

@@ -10,10 +10,6 @@ pub(crate) fn run(function: Function) {
     function.instructions().into_iter().filter(|&i| is_step(i)).for_each(shortcut);
 }
 
-pub(crate) fn has_step(function: Function) -> bool {
-    function.instructions().into_iter().any(is_step)
-}
-
 /// LLVM does well by itself only with an unsigned constant divisor.
 fn is_step(instruction: Value) -> bool {
     let is_increment = |v: Value| v.is(Opcode::LLVMAdd) && v.operand(1).as_integer() == Some(1);

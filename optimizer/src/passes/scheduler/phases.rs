@@ -24,7 +24,7 @@ pub(crate) fn updates(
     let guess = Set::new(channels.into_iter().map(|channel| world.pointer(channel)), false);
     (!guess.words.is_empty()).then_some(())?;
     let context = Context { address: scheduler.update_channels, arguments: vec![(0, guess)] };
-    specialiser.share_of(true, context).ok().filter(|clone| clone.has_guards)
+    specialiser.within_allowance(true, context, 1.0).ok().filter(|clone| clone.has_guards)
 }
 
 /// The cycle gains the addresses of the kernel's parts, which it otherwise loads again after every
@@ -35,7 +35,7 @@ pub(crate) fn cycle(
     loops: &[(Phase, Function)],
 ) -> Option<Function> {
     let context = Context { address: scheduler.cycle, arguments: vec![] };
-    let cycle = specialiser.share_of(true, context).ok()?.function;
+    let cycle = specialiser.within_allowance(true, context, 1.0).ok()?.function;
     for call in cycle.calls() {
         let target = specialiser.shop.importer.native_target(call);
         let entered = loops.iter().find(|it| Some(scheduler.entrances[it.0 as usize]) == target);
@@ -103,7 +103,7 @@ fn method_loop(
     counts.truncate(budget::INLINED_METHOD_SHARE);
     (!entries.is_empty()).then_some(())?;
     let context = Context { address, arguments: vec![] };
-    let function = specialiser.share_of(true, context).ok()?.function;
+    let function = specialiser.within_allowance(true, context, 1.0).ok()?.function;
     let call = warm_calls(function).into_iter().find(|&call| effects::is_real_call(call))?;
     let [pointer, receiver] = call.arguments()[..] else { return None };
     for (entry, _) in counts {

@@ -3,80 +3,134 @@
 use super::{Context, Specialised, Specialiser};
 use crate::analysis::values::Set;
 use crate::llvm::Function;
-use crate::passes::idioms::ring;
 use crate::policy::budget;
 use crate::policy::reason::Reason;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 use tweto_protocol::Address;
-use tweto_protocol::snapshot::{Process, ProcessKind};
+use tweto_protocol::observation::Near;
+use tweto_protocol::snapshot::ProcessKind;
 
 pub(crate) type Entry = Result<Rc<Specialised>, Reason>;
 
-/// One entry for each process of the snapshot.
-pub(crate) fn specialise(specialiser: &mut Specialiser) -> Vec<Entry> {
-    let world = specialiser.shop.world;
-    let processes = &world.snapshot.design.processes;
-    let mut receivers = HashMap::<Address, Vec<Address>>::new();
-    for process in processes {
-        receivers.entry(process.entry).or_default().push(process.receiver);
-    }
-    let mut specialise = |address, receivers: &[Address]| {
-        let set = Set::new(receivers.iter().map(|&receiver| world.pointer(receiver)), true);
-        specialiser.share_of(false, Context { address, arguments: vec![(0, set)] })
-    };
-    let (mut shared, mut separate_size) = (HashMap::new(), 0);
-    let entry = |process: &Process| {
-        let instances = &receivers[&process.entry];
-        let shared = shared.entry(process.entry);
-        let shared = shared.or_insert_with(|| specialise(process.entry, instances)).clone()?;
-        // Where every call is direct already, a constant `this` saves only a load or two, unless
-        // the process is a thread that keeps a channel's state in registers from one wait to the next.
-        let most = match process.kind {
-            _ if shared.has_guards || world.is_stress_test => budget::SEPARATE_INSTANCES,
-            ProcessKind::Thread if ring::has_step(shared.function) => budget::SEPARATE_STREAMS,
-            _ => 0,
-        };
-        if !(2..=most).contains(&instances.len()) {
-            return Ok(shared);
-        }
-        let size: usize = reachable(&[shared.function]).into_iter().map(Function::size).sum();
-        // Methods take turns unpredictably, so a few copies among shared ones would gain nothing.
-        let fits_all = size * instances.len() <= budget::SEPARATE_CODE;
-        if separate_size + size > budget::SEPARATE_CODE
-            || process.kind == ProcessKind::Method && !fits_all
-        {
-            return Ok(shared);
-        }
-        separate_size += size;
-        Ok(specialise(process.entry, &[process.receiver]).unwrap_or(shared))
-    };
-    processes.iter().map(entry).collect()
+/// The processes that have one entry.
+struct Group {
+    address: Address,
+    /// Their indices in the snapshot. There are none if they are yet to be spawned.
+    members: Vec<usize>,
+    receivers: Set,
+    work: Option<f64>,
 }
 
-/// Fits the code to its budget. Entries come first, then their callees, level by level.
+/// One entry for each process of the snapshot, and then one for each of the `spawned`.
+pub(crate) fn specialise(specialiser: &mut Specialiser) -> (Vec<Entry>, Vec<Near>) {
+    let world = specialiser.shop.world;
+    let processes = &world.snapshot.design.processes;
+    let mut members = HashMap::<Address, Vec<usize>>::new();
+    for (index, process) in processes.iter().enumerate() {
+        members.entry(process.entry).or_default().push(index);
+    }
+    let mut groups = BTreeMap::new();
+    for (address, members) in members {
+        let receivers = members.iter().map(|&index| world.pointer(processes[index].receiver));
+        let receivers = Set::new(receivers, true);
+        groups.insert(members[0], Group { address, members, receivers, work: None });
+    }
+    let mut spawned = Vec::new();
+    for observed in specialiser.shop.importer.observed.iter() {
+        for kind in &observed.observation.spawned {
+            let find = |near: Option<Near>| near.and_then(|near| near.address(&observed.roots));
+            let Some(address) = find(Some(kind.entry)) else { continue };
+            let functors = kind.functors.iter().map(|words| words.map(|w| find(w).unwrap_or_default()));
+            let receivers = Set::new(functors.map(|words| world.imagine(&words)), false);
+            let group = Group { address, members: Vec::new(), receivers, work: None };
+            groups.insert(processes.len() + spawned.len(), group);
+            spawned.push(kind.entry);
+        }
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    for (_, group) in &mut groups {
+        group.work = specialiser.shop.importer.tally(group.address).map(|tally| tally.work);
+    }
+    groups.sort_by_key(|(_, group)| Reverse(rank(group.work)));
+
+    let mut entries = vec![Err(Reason::Idle); processes.len() + spawned.len()];
+    let mut room = budget::SEPARATE_CODE;
+    for (first, group) in groups {
+        if specialiser.shop.importer.is_idle(group.work) {
+            continue;
+        }
+        let context = Context { address: group.address, arguments: vec![(0, group.receivers.clone())] };
+        let shared = specialiser.within_allowance(false, context, 1.0);
+        group.members.iter().chain([&first]).for_each(|&index| entries[index] = shared.clone());
+        shared.iter().for_each(|shared| separate(specialiser, &group, shared, &mut room, &mut entries));
+    }
+    (entries, spawned)
+}
+
+/// Code that was not observed comes first. It is Tweto's own, or else all code is like it.
+fn rank(work: Option<f64>) -> u64 {
+    work.map_or(u64::MAX, |work| work as u64)
+}
+
+/// Gives instances a copy of their own, in place of the `shared` one, while there is `room`.
+fn separate(specialiser: &mut Specialiser, group: &Group, shared: &Specialised, room: &mut usize, entries: &mut [Entry]) {
+    let (world, count) = (specialiser.shop.world, group.members.len());
+    let processes = &world.snapshot.design.processes;
+    let Some(kind) = group.members.get(1).map(|&index| processes[index].kind) else { return };
+    let size: usize = reachable(&[shared.function]).into_iter().map(Function::size).sum();
+    let fits_all = size * count <= budget::SEPARATE_CODE;
+    // Where every call is direct already, a constant `this` saves only a load or two, unless the
+    // process is a hot thread, which can then keep state in registers from one wait to the next.
+    let has_guards = (shared.has_guards || world.is_stress_test) && count <= budget::SEPARATE_INSTANCES;
+    let pays = match kind {
+        // Methods take turns unpredictably, so a few copies among shared ones would gain nothing.
+        ProcessKind::Method => has_guards && fits_all,
+        ProcessKind::Thread => has_guards || group.work.is_some() && fits_all,
+        ProcessKind::CThread => has_guards,
+    };
+    for &index in group.members.iter().filter(|_| pays) {
+        let Some(left) = room.checked_sub(size) else { return };
+        *room = left;
+        let arguments = vec![(0, Set::of(world.pointer(processes[index].receiver)))];
+        let context = Context { address: group.address, arguments };
+        if let Ok(own) = specialiser.within_allowance(false, context, 1.0 / count as f64) {
+            entries[index] = Ok(own);
+        }
+    }
+}
+
+/// Fits the code to its budget, the hottest first. Without counts, entries come first and then their
+/// callees, level by level.
 pub(crate) fn trim(specialiser: &mut Specialiser, entries: &mut [Entry]) {
-    let (mut kept, mut pending, mut size) = (HashSet::new(), VecDeque::new(), 0);
-    let mut fits = |function: Function, pending: &mut VecDeque<Function>| {
+    let is_clone = |callee: &Function| !callee.is_declaration();
+    let rank = |function: Function| rank(specialiser.origins[&function].work);
+    let mut met = roots(entries);
+    let mut pending: BinaryHeap<_> = (0..met.len()).map(|i| (rank(met[i]), Reverse(i))).collect();
+    let (mut kept, mut size) = (HashSet::new(), 0);
+    while let Some((_, Reverse(index))) = pending.pop() {
+        let function = met[index];
         if !kept.contains(&function) && size + function.size() <= budget::CODE {
             size += function.size();
             kept.insert(function);
-            pending.push_back(function);
-        }
-        kept.contains(&function)
-    };
-    for entry in entries {
-        if entry.as_ref().is_ok_and(|entry| !fits(entry.function, &mut pending)) {
-            *entry = Err(Reason::Budget);
+            for callee in function.calls().iter().filter_map(|c| c.called_function()).filter(is_clone) {
+                pending.push((rank(callee), Reverse(met.len())));
+                met.push(callee);
+            }
         }
     }
-    while let Some(caller) = pending.pop_front() {
-        for call in caller.calls() {
-            let clone = call.called_function().filter(|callee| !callee.is_declaration());
-            if let Some(clone) = clone.filter(|&clone| !fits(clone, &mut pending)) {
-                let address = specialiser.origins[&clone].0;
-                call.set_callee(specialiser.shop.importer.native(address, clone.ty()));
-            }
+    for entry in entries {
+        if entry.as_ref().is_ok_and(|entry| !kept.contains(&entry.function)) {
+            *entry = Err(Reason::Budget("code size"));
+        }
+    }
+    let mut seen = HashSet::new();
+    let callers = met.into_iter().filter(|&function| kept.contains(&function) && seen.insert(function));
+    for call in callers.flat_map(Function::calls) {
+        if let Some(clone) = call.called_function().filter(|f| is_clone(f) && !kept.contains(f)) {
+            let address = specialiser.origins[&clone].address;
+            call.set_callee(specialiser.shop.importer.native(address, clone.ty()));
         }
     }
 }

@@ -8,6 +8,9 @@ use crate::llvm::{Function, Opcode, Value};
 use crate::policy::budget;
 use std::collections::HashMap;
 
+/// How many times more inlining gains where it may dissolve a local.
+const DISSOLVING_GAIN: f64 = 4.0;
+
 /// A function that callees are being inlined into.
 pub(crate) struct Caller {
     size: usize,
@@ -36,6 +39,16 @@ impl Caller {
             && (2 * budget::TINY_CALLEE..=budget::PLAIN_CALLEE).contains(&callee.size())
     }
 
+    /// Inlines `callee` in place of a call that was made this often for each block that ran, if that
+    /// is worth its size.
+    pub fn inline_hot(&mut self, call: Value, callee: Function, frequency: f64) -> bool {
+        let gain = if may_dissolve(call) { DISSOLVING_GAIN } else { 1.0 };
+        let limit = (frequency * gain * budget::INLINING_WORTH) as usize;
+        let (size, frame) = (callee.size(), frame(callee));
+        let has_room = size <= budget::TINY_CALLEE || size <= limit && self.size + size <= budget::HOT_CALLER;
+        has_room && frame.is_some_and(|frame| self.absorb(call, callee, size, frame))
+    }
+
     /// Inlines `callee` in place of `call` if its size is within `limit` and there is room.
     pub fn inline(&mut self, call: Value, callee: Function, limit: usize) -> bool {
         let size = callee.size();
@@ -51,9 +64,11 @@ impl Caller {
         // A wrapper costs next to nothing on top of what it wraps.
         let has_room =
             size <= budget::TINY_CALLEE || self.size <= budget::WRAPPER || self.size + size <= room;
-        if size > limit
-            || !has_room
-            || frame > 0 && self.frame + frame > budget::CALLER_FRAME
+        size <= limit && has_room && self.absorb(call, callee, size, frame)
+    }
+
+    fn absorb(&mut self, call: Value, callee: Function, size: usize, frame: u64) -> bool {
+        if frame > 0 && self.frame + frame > budget::CALLER_FRAME
             || callee.has("noinline")
             || !force(call, callee)
         {
@@ -68,17 +83,21 @@ impl Caller {
 
 /// The largest callee to inline at `call`, if it `gains` by specialisation and has had `uses`.
 pub(crate) fn limit(call: Value, gains: bool, uses: usize) -> usize {
-    let may_be_local = |argument: Value| {
-        let base = argument.base();
-        argument.ty().is_pointer() && (base.is(Opcode::LLVMAlloca) || base.is_argument())
-    };
     if !gains {
         budget::PLAIN_CALLEE
-    } else if uses < budget::REPEATS || call.arguments().into_iter().skip(1).any(may_be_local) {
+    } else if uses < budget::REPEATS || may_dissolve(call) {
         budget::SPECIALISED_CALLEE
     } else {
         budget::REPEATED_CALLEE
     }
+}
+
+/// Whether `call` may be passing a local, which could stay in registers once it is inlined.
+fn may_dissolve(call: Value) -> bool {
+    call.arguments().into_iter().skip(1).any(|argument| {
+        let base = argument.base();
+        argument.ty().is_pointer() && (base.is(Opcode::LLVMAlloca) || base.is_argument())
+    })
 }
 
 /// Inlines `callee` in place of `call`, whatever the cost. On failure the call is as it was.

@@ -4,6 +4,7 @@
 //! Sound because those tests have no effect, so the function may make them again from the start.
 
 use crate::analysis::effects;
+use crate::analysis::flow::Flow;
 use crate::llvm::{Block, Builder, Function, Opcode};
 use crate::passes::Workshop;
 use crate::policy::budget;
@@ -21,12 +22,13 @@ pub(crate) fn run(shop: &mut Workshop, address: Address, template: Function) -> 
     let returns = tests.iter().any(|block| block.terminator().is(Opcode::LLVMRet));
     (returns && size <= budget::PEELED && !template.has("noinline")).then_some(())?;
 
+    let is_enough = is_enough(template);
     let function = template.copy(shop.world.module, &format!("{}.peeled", template.name()), &[]);
     let (tests, rest) = (harmless_blocks(function), function.add_block());
     sites::settle(Builder::at_end(rest).forward_to(shop.importer.native(address, function.ty())));
     for &block in &tests {
         block.redirect(|next| (!tests.contains(&next)).then_some(rest));
-        if block.terminator().condition().is_some() {
+        if block.terminator().condition().is_some() && !is_enough {
             let weights =
                 block.successors().into_iter().map(|to| if to == rest { 1 } else { EARLY });
             let weights: Vec<_> = weights.collect();
@@ -36,6 +38,12 @@ pub(crate) fn run(shop: &mut Workshop, address: Address, template: Function) -> 
     function.remove_unreachable_blocks();
     shop.simplify(function);
     Some(function)
+}
+
+/// Whether `template` is expected always to return early, though it could do more.
+pub(crate) fn is_enough(template: Function) -> bool {
+    let (tests, flow) = (harmless_blocks(template), Flow::of(template));
+    tests.len() < flow.order.len() && flow.warm_blocks().is_subset(&tests)
 }
 
 /// The blocks that control reaches from the entry before anything has an effect.

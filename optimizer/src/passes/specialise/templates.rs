@@ -10,6 +10,7 @@ use crate::policy::budget;
 use crate::policy::reason::Reason;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use tweto_protocol::Address;
+use tweto_protocol::snapshot::{Helper, Role};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Outlook {
@@ -29,7 +30,7 @@ pub(crate) struct Templates {
     modelled: HashSet<Address>,
     /// The helper that stands in for a library function from the start.
     early: HashMap<Address, Address>,
-    /// Helpers that wait until the end, because the dissolve pass needs to see the real calls.
+    /// Helpers that wait until the end, because a pass needs to see the real calls.
     pub late: HashMap<Address, Address>,
     depth: usize,
 }
@@ -39,7 +40,9 @@ impl Templates {
         let helpers = &shop.world.snapshot.design.helpers;
         let is_deferred = |real| helpers.iter().any(|h| h.real == real && h.role.is_deferred());
         let equivalent = helpers.iter().filter(|helper| helper.role.is_equivalent());
-        let (late, early) = equivalent.map(|h| (h.real, h.body)).partition(|h| is_deferred(h.0));
+        let is_late = |helper: &&Helper| helper.role == Role::LastResort || is_deferred(helper.real);
+        let (late, early): (Vec<&Helper>, _) = equivalent.partition(is_late);
+        let [late, early] = [late, early].map(|all| all.iter().map(|h| (h.real, h.body)).collect());
         let modelled = helpers.iter().map(|helper| helper.real).collect();
         Templates {
             made: HashMap::new(),
@@ -66,7 +69,7 @@ impl Templates {
             return made.clone();
         }
         // This is also the answer to a recursive request.
-        self.made.insert(address, Err(Reason::Budget));
+        self.made.insert(address, Err(Reason::Recursion));
         self.depth += 1;
         let made = self.make(shop, address);
         self.depth -= 1;

@@ -1,0 +1,44 @@
+//! What the runs of one build were seen to do, and when that is enough to compile by.
+//!
+//! Runs add to the observation until it has enough work, and it is then *settled*. A later run that
+//! does as much work in code that had never run unsettles it, and the next run is observed again.
+//! Both tests count blocks, so neither depends on how busy the machine was.
+
+use crate::cache::unstable_words::BRIEFLY;
+use crate::guard::Held;
+use serde::{Deserialize, Serialize};
+use tweto_cache::Bucket;
+use tweto_protocol::observation::Observation;
+
+const FILE: &str = "observation";
+/// In blocks. Native code runs as many in about a hundredth of a second.
+pub(crate) const ENOUGH_WORK: u64 = 5_000_000;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    observation: Observation,
+    is_settled: bool,
+}
+
+fn read(bucket: &Bucket) -> Option<Record> {
+    Some(serde_json::from_slice(&bucket.read_to_extend(FILE)?).unwrap_or_default())
+}
+
+pub(crate) fn settled(bucket: &Bucket) -> Option<Observation> {
+    read(bucket).filter(|record| record.is_settled).map(|record| record.observation)
+}
+
+/// Adds what a run saw: everything if it `is_complete`, and otherwise only the code that was new.
+/// A cache that cannot be read or written only means that nothing is learnt.
+pub(crate) fn add(bucket: &Bucket, seen: Observation, is_complete: bool, enough_work: u64) {
+    if seen.work() < if is_complete { 1 } else { ENOUGH_WORK } {
+        return;
+    }
+    let _lock = bucket.lock(BRIEFLY).map(Held::new);
+    // Another run may have settled it meanwhile, and code may have been compiled by that.
+    let record = read(bucket).filter(|record| !(is_complete && record.is_settled));
+    let Some(mut record) = record else { return };
+    record.observation.add(seen);
+    record.is_settled = is_complete && record.observation.work() >= enough_work;
+    let _ = serde_json::to_vec(&record).map(|text| bucket.write(FILE, &text));
+}

@@ -1,0 +1,127 @@
+//! Observes a run by the probes in its native and its specialised code.
+
+use crate::install::spawned;
+use crate::observe::probes::{self, Kind};
+use crate::observe::recorder::{self, Sample};
+use anyhow::Result;
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use tweto_protocol::manifest::Counted;
+use tweto_protocol::observation::{Calls, Near, Observation, Spawned};
+use tweto_protocol::snapshot::{Image, Memory, Snapshot};
+use tweto_protocol::{Address, Span};
+
+/// An address that is further than this from every root is in no object of the design.
+const REACH: u64 = 1 << 20;
+
+pub(crate) struct Observer {
+    /// What the counters stand for that start at each address. A unit's are all taken for blocks,
+    /// and its sites are told by the recorder's address.
+    counters: BTreeMap<Address, Counted>,
+    segments: Vec<Span>,
+    images: Vec<Image>,
+    /// With the index of each.
+    roots: BTreeMap<Address, usize>,
+}
+
+impl Observer {
+    pub fn of_native_code(snapshot: &Snapshot, memory: &dyn Memory) -> Observer {
+        let (mut counters, mut segments) = (BTreeMap::new(), Vec::new());
+        for (index, unit) in snapshot.units.iter().enumerate() {
+            let image = &snapshot.images[unit.image];
+            let span = probes::counters_of(unit, image, memory).filter(|span| span.size() > 0);
+            let Some(span) = span else { continue };
+            counters.insert(span.start, Counted::Blocks(index, 0, (span.size() / 8) as u32));
+            segments.extend(&image.code);
+        }
+        segments.sort();
+        segments.dedup();
+        let roots = snapshot.roots().into_iter().enumerate().rev();
+        let roots = roots.map(|(index, root)| (root, index)).collect();
+        Observer { counters, segments, images: snapshot.images.clone(), roots }
+    }
+
+    /// `list` describes the counters from `start`.
+    pub fn add_specialised(&mut self, code: Span, mut start: Address, list: &[Counted]) {
+        self.segments.push(code);
+        for &counted in list {
+            self.counters.insert(start, counted);
+            start = start + 8 * u64::from(counted.words());
+        }
+    }
+
+    /// With what is `known`, it counts only the blocks that are new, and so slows no other.
+    pub fn start(&self, known: Option<&Observation>) -> Result<()> {
+        let wanted = |kind, counter: Address| {
+            let found = self.counters.range(..=counter).next_back();
+            let found = found.map(|(start, &counted)| ((counter.0 - start.0) / 8, counted));
+            match (found.filter(|(offset, counted)| *offset < counted.words().into()), known) {
+                (Some((offset, Counted::Blocks(unit, first, _))), Some(known)) => {
+                    kind == Kind::Block && known.count(unit, first + offset as u32) == 0
+                }
+                (found, known) => found.is_some() && known.is_none(),
+            }
+        };
+        // SAFETY: each address is checked against the counters.
+        unsafe { probes::switch_on(&self.segments, wanted) }
+    }
+
+    /// A library may have been unloaded by now, and reading through a file cannot fault.
+    pub fn finish(self) -> Option<Observation> {
+        let (memory, mut seen) = (File::open("/proc/self/mem").ok()?, Observation::default());
+        let mut samples = HashMap::<_, Vec<_>>::new();
+        recorder::samples().for_each(|sample| samples.entry(sample.site).or_default().push(sample));
+        for (&start, &counted) in &self.counters {
+            let mut bytes = vec![0; 8 * counted.words() as usize];
+            if memory.read_exact_at(&mut bytes, start.0).is_err() {
+                continue;
+            }
+            let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+            let mut words = (0..).zip(words);
+            while let Some((offset, count)) = words.find(|&(_, word)| word != 0) {
+                match counted {
+                    Counted::Arm(unit, site, target) => {
+                        seen.add_calls(unit, site, Calls { target, receiver: None, count });
+                    }
+                    Counted::Blocks(unit, first, _) if count != recorder::address() => {
+                        seen.add_count(unit, first + offset, count);
+                    }
+                    Counted::Blocks(unit, first, _) | Counted::Site(unit, first) => {
+                        let total = words.next().map_or(0, |(_, total)| total);
+                        let own = samples.remove(&(start + 8 * u64::from(offset)));
+                        for calls in self.share_out(total, &own.unwrap_or_default()) {
+                            seen.add_calls(unit, first + offset, calls);
+                        }
+                    }
+                }
+            }
+        }
+        seen.spawned = spawned::kinds().iter().filter_map(|kind| self.describe(kind)).collect();
+        Some(seen)
+    }
+
+    fn share_out(&self, total: u64, samples: &[Sample]) -> Vec<Calls> {
+        let calls = |sample: &Sample| {
+            let target = Near::in_image(sample.target, &self.images)?;
+            let count = total.div_ceil(samples.len() as u64);
+            Some(Calls { target, receiver: self.near(sample.receiver), count })
+        };
+        samples.iter().filter_map(calls).collect()
+    }
+
+    fn describe(&self, kind: &spawned::Kind) -> Option<Spawned> {
+        let functors = kind.functors.iter().take(kind.count);
+        let functors = functors.map(|words| words.map(|word| self.near(Address(word)))).collect();
+        Some(Spawned { entry: Near::in_image(kind.entry, &self.images)?, functors })
+    }
+
+    fn near(&self, address: Address) -> Option<Near> {
+        Near::in_image(address, &self.images).or_else(|| {
+            let (below, above) = (self.roots.range(..=address), self.roots.range(address..));
+            let neighbours = below.rev().take(1).chain(above.take(1));
+            let nears = neighbours.map(|(root, &index)| Near(index, address.0.wrapping_sub(root.0) as i64));
+            nears.min_by_key(|near| near.1.unsigned_abs()).filter(|it| it.1.unsigned_abs() < REACH)
+        })
+    }
+}
