@@ -3,6 +3,7 @@
 #pragma once
 #include "helpers/casts.h"
 #include "helpers/payload.h"
+#include "helpers/streams.h"
 #include "helpers/time.h"
 #include "helpers/tree.h"
 #include <iterator>
@@ -31,6 +32,15 @@ Helper library_helper(std::size_t index) {
         helper(static_cast<ConstStep>(&std::_Rb_tree_increment), &next_node),
         helper(static_cast<Step>(&std::_Rb_tree_decrement), &previous_node),
         helper(static_cast<ConstStep>(&std::_Rb_tree_decrement), &previous_node),
+        helper(&real::write_text, &write_text, Role::WhereHot),
+        helper(&real::write_int, &write_number<int, real::write_int>, Role::WhereHot),
+        helper(&real::write_long, &write_number<long, real::write_long>, Role::WhereHot),
+        helper(&real::write_unsigned, &write_number<unsigned long, real::write_unsigned>,
+               Role::WhereHot),
+        helper(&real::write_char, &write_char, Role::WhereHot),
+        helper(&put_text, &put_text, Role::WhereHot),
+        helper(&put_number, &put_number, Role::WhereHot),
+        helper(&put_char, &put_char, Role::WhereHot),
         helper(&real::cast, &cast_from_memory, Role::LastResort),
         helper(get, &get_extension),
         helper(set, &set_extension),
@@ -46,7 +56,8 @@ Helper library_helper(std::size_t index) {
     };
     if (index >= std::size(helpers)) return {};
     const Role role = helpers[index].role;
-    bool usable = role == Role::Equivalent || role == Role::LastResort || allocations_are_private();
+    bool is_deferred = role >= Role::DeferredConstructor && role <= Role::DeferredAccessor;
+    bool usable = !is_deferred || allocations_are_private();
     return usable ? helpers[index] : Helper{};
 }
 

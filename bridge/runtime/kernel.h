@@ -64,6 +64,7 @@ enum class Role : std::uint64_t {
     DeferredAccessor,
     Scheduler,
     Native,
+    WhereHot,
     LastResort
 };
 

@@ -126,7 +126,7 @@ struct KnownKernel final : Kernel {
         const Address counters[] = {address_of(&context().m_curr_time),
                                     address_of(&context().m_delta_count),
                                     address_of(&fanout.served), address_of(&started_contexts),
- address_of(&context().m_next_proc_id)};
+                                    address_of(&context().m_next_proc_id)};
         return item(counters, index);
     }
 
@@ -177,8 +177,12 @@ struct KnownKernel final : Kernel {
     }
 
     Extent constant(std::size_t index) const override {
-        const Extent constants[] = {extent(&frozen), extent(&parts), extent(&SC_ZERO_TIME),
-                                    extent(&sc_curr_simcontext), extent(&context().m_write_check)};
+        const Extent constants[] = {extent(&frozen),
+                                    extent(&parts),
+                                    extent(&streams),
+                                    extent(&SC_ZERO_TIME),
+                                    extent(&sc_curr_simcontext),
+                                    extent(&context().m_write_check)};
         return item(constants, index);
     }
 
@@ -253,6 +257,7 @@ const KnownKernel kernel{};
 void prepare_kernel() {
     if (!is_version_of_headers()) return;
     freeze();
+    freeze_streams();
     while (library_helper(library_helpers).real) ++library_helpers;
     stock_scheduler_reason = is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
 }

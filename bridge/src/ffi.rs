@@ -116,6 +116,7 @@ pub enum Role {
     DeferredAccessor,
     Scheduler,
     Native,
+    WhereHot,
     LastResort,
 }
 

@@ -26,6 +26,9 @@ pub use topology::Topology;
 /// About the size of a signal. The update phase writes a channel's state, and no process does.
 const CHANNEL_STATE: u64 = 224;
 
+/// The kernel makes this many processes after elaboration, as the heads of its queues.
+pub const KERNEL_PROCESSES: u64 = 2;
+
 /// A design on a kernel whose layout is known.
 pub struct Elaboration<'k> {
     kernel: &'k Kernel,
@@ -208,7 +211,14 @@ impl<'k> Elaboration<'k> {
         };
         let entries = entries.iter().map(change).collect();
         let loops = self.design.scheduler.is_some().then_some(loops);
-        Switch { kernel: self.kernel, entries, loops, page_listener, spawn_listener, spawned_stack_growth: stack_growth }
+        Switch {
+            kernel: self.kernel,
+            entries,
+            loops,
+            page_listener,
+            spawn_listener,
+            spawned_stack_growth: stack_growth,
+        }
     }
 }
 
@@ -295,6 +305,7 @@ fn helpers(kernel: &Kernel) -> Vec<Helper> {
             ffi::Role::DeferredAccessor => Role::DeferredAccessor,
             ffi::Role::Scheduler => Role::Scheduler,
             ffi::Role::Native => Role::Native,
+            ffi::Role::WhereHot => Role::WhereHot,
             ffi::Role::LastResort => Role::LastResort,
         },
     };

@@ -64,5 +64,15 @@ pub fn is_tree_helper(name: &str) -> bool {
     ["9next_node", "13previous_node"].iter().any(|part| name.contains(part))
 }
 
+/// The kernel's trace files, and what they hold for each traced value.
+pub fn is_tracing(name: &str) -> bool {
+    name.contains("7sc_core")
+        && ["trace_cycle", "sc_trace", "vcd_", "wif_"].iter().any(|part| name.contains(part))
+}
+
+pub fn is_reporting(name: &str) -> bool {
+    name.contains("7sc_core") && name.contains("sc_report")
+}
+
 /// The functions of the kernel's QuickThreads, which are C.
 pub const THREAD_SWITCHES: [&str; 2] = ["qt_", "sc_cor_"];

@@ -3,7 +3,7 @@
 use crate::findings::{self, Cause};
 use crate::words;
 use std::collections::HashSet;
-use tweto_protocol::report::{Cache, Profile, Report, SiteOutcome};
+use tweto_protocol::report::{Cache, Profile, Report, SiteOutcome, Tally};
 
 /// Each list has this many lines at most.
 const LISTED: usize = 4;
@@ -23,8 +23,18 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
     let (processes, sites, calls) = (report.processes, report.call_sites, findings::calls(report));
     let mut summary = Summary::default();
     summary.add("Tweto pass report".into());
+    // A report from an older version has no such figure.
+    if let Some(profile) = report.profile.as_ref().filter(|profile| profile.with_bitcode > 0) {
+        summary.add(format!("  specialised {}", words::specialised(profile)));
+    }
     summary.add(format!("  processes   {}/{} optimized", processes.optimized, processes.total));
     summary.add_causes("native", findings::causes(&report.process_list, []));
+    if let Tally { optimized, total: total @ 1.. } = report.spawned {
+        summary.add(format!("  spawned     {optimized}/{total} optimized"));
+    }
+    if report.later_contexts > 0 {
+        summary.add(format!("  contexts    {} after the first, all native", report.later_contexts));
+    }
     summary.add(format!(
         "  call sites  {}/{} optimized ({} direct, {} guarded)",
         sites.optimized,
@@ -44,6 +54,7 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
         summary.add(format!("{count:>15} changed under {} ({processes})", watch.function));
     }
     summary.add(format!("  compile     {}", compile(report)));
+    summary.lines.extend(guidance(report).map(|text| format!("  guided by   {text}")));
     report.profile.iter().for_each(|profile| summary.add_profile(profile));
     summary.lines
 }
@@ -53,6 +64,14 @@ pub(crate) fn scheduler(report: &Report) -> String {
         _ if report.scheduler.optimized => "optimized".into(),
         Some(reason) => format!("stock: {reason}"),
         None => "stock".into(),
+    }
+}
+
+fn guidance(report: &Report) -> Option<&'static str> {
+    match (report.guided, report.observed) {
+        (true, _) => Some("what an earlier run did"),
+        (false, true) => Some("guesses; this run was observed, so a later one can be faster"),
+        (false, false) => None,
     }
 }
 
@@ -113,6 +132,9 @@ impl<'r> Summary<'r> {
             let share = words::percent(library.samples, profile);
             self.add(format!("{share:>20} in {}", library.name));
             self.add_remedy(library.remedy.as_deref());
+        }
+        for (topic, samples) in words::topics(profile).into_iter().filter(|it| worth_a_line(it.1)) {
+            self.add(format!("{:>16} {topic}, within those", words::percent(samples, profile)));
         }
     }
 }

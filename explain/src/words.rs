@@ -90,6 +90,23 @@ pub(crate) fn parts(profile: &Profile) -> [(Part, u64); 4] {
     ]
 }
 
+/// Each is within the four parts. Those with no time are left out.
+pub(crate) fn topics(profile: &Profile) -> Vec<(&'static str, u64)> {
+    let all = [
+        ("data types", profile.data_types),
+        ("tracing", profile.tracing),
+        ("reporting", profile.reporting),
+        ("Tweto's checks", profile.checks),
+    ];
+    all.into_iter().filter(|&(_, samples)| samples > 0).collect()
+}
+
+pub(crate) fn specialised(profile: &Profile) -> String {
+    let [specialised, possible] =
+        [profile.specialised, profile.with_bitcode].map(|it| percent(it, profile));
+    format!("{specialised} of the time, of the {possible} in code that has bitcode")
+}
+
 pub(crate) fn part_name(part: Part) -> &'static str {
     match part {
         Part::Model => "model",
@@ -100,7 +117,7 @@ pub(crate) fn part_name(part: Part) -> &'static str {
 }
 
 /// With fewer samples, a share may well be out by ten points.
-const ENOUGH_SAMPLES: u64 = 100;
+pub(crate) const ENOUGH_SAMPLES: u64 = 100;
 
 pub(crate) fn extent(profile: &Profile) -> String {
     let caveat = if profile.samples < ENOUGH_SAMPLES { ", too few to rely on" } else { "" };

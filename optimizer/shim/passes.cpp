@@ -4,6 +4,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm/ADT/StringMap.h>
+#include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -74,6 +75,13 @@ void tweto_signed_range(Runner* runner, LLVMValueRef integer, LLVMValueRef place
     if (range.isEmptySet()) range = ConstantRange::getFull(range.getBitWidth());
     ends[0] = range.getSignedMin().getSExtValue();
     ends[1] = range.getSignedMax().getSExtValue();
+}
+
+// How often `block` runs for each entry of its function, by the branch weights.
+double tweto_frequency(Runner* runner, LLVMBasicBlockRef handle) {
+    BasicBlock* block = unwrap(handle);
+    auto& blocks = runner->functions.getResult<BlockFrequencyAnalysis>(*block->getParent());
+    return double(blocks.getBlockFreq(block).getFrequency()) / blocks.getEntryFreq().getFrequency();
 }
 
 void tweto_forget_analyses(Runner* runner) {

@@ -70,7 +70,7 @@ fn finish_entries(specialiser: &Specialiser, entries: &[Entry]) {
     let distinct: HashSet<_> = roots(entries).into_iter().collect();
     for function in reachable(&roots(entries)) {
         specialiser.shop.run(function, "tweto-exact");
-        ring::run(function);
+        ring::run(function, specialiser.shop.trusts_heat());
         rounding::run(function);
         retry::run(function);
         nest::run(&specialiser.shop, function);

@@ -73,7 +73,7 @@ pub(crate) struct Log {
     pub pointers: HashMap<Address, Word>,
     /// For each object, a span around the doubtful addresses that were taken to lie in it.
     pub claims: BTreeMap<ObjectId, Span>,
-    /// The objects in which a constant has landed by chance. Any other doubtful address comes from
+    /// The objects in which a constant or a guessed receiver has landed by chance. Any other doubtful address comes from
     /// a watched word, and so exists only once watched code has been entered.
     pub strayed_into: BTreeSet<ObjectId>,
 }
@@ -169,6 +169,22 @@ impl<'s> World<'s> {
     /// as memory, so its addresses need no doubt.
     pub fn doubted(&self, word: Word) -> Word {
         Word { is_doubtful: word.object.is_some() && !self.is_code(word.address()), ..word }
+    }
+
+    /// As [`World::doubted`], for use outside watched code too.
+    pub fn doubted_everywhere(&self, word: Word) -> Word {
+        self.log.borrow_mut().strayed_into.extend(word.object);
+        self.doubted(word)
+    }
+
+    pub fn is_real(&self, word: Word) -> bool {
+        word.address() < IMAGINED
+    }
+
+    /// Whether `word` points to a global, or to a local of the function that started simulation.
+    pub fn is_never_freed(&self, word: Word) -> bool {
+        self.image(word.address()).is_some()
+            || self.snapshot.stack.is_some_and(|stack| stack.contains(word.address()))
     }
 
     /// Whether the `size` bytes at `word` lie in its object. For a doubtful word that is so only by

@@ -141,11 +141,15 @@ fn accelerate<'k>(
         images: program.images,
         units: program.units,
         design: elaboration.design.clone(),
+        stack: memory.stack,
     };
-    let key = settings.cache.as_ref().map(|_| entries::key(&snapshot, &memory, settings.is_stress_test));
+    let key =
+        settings.cache.as_ref().map(|_| entries::key(&snapshot, &memory, settings.is_stress_test));
     let bucket = || Some(settings.cache.as_ref()?.bucket(key?));
-    let known = bucket().filter(|_| !settings.is_stress_test).as_ref().and_then(observations::settled);
-    let supplied = supply::obtain(settings, &snapshot, &memory, bucket().as_ref(), known.as_ref(), report)?;
+    let known =
+        bucket().filter(|_| !settings.is_stress_test).as_ref().and_then(observations::settled);
+    let supplied =
+        supply::obtain(settings, &snapshot, &memory, bucket().as_ref(), known.as_ref(), report)?;
     let Some(Supplied { mut entry, name }) = supplied else {
         report::set_all_native(report, &report.skipped.clone().unwrap_or_default());
         return Ok(());
@@ -162,6 +166,7 @@ fn accelerate<'k>(
             observer.add_specialised(code, counters, &entry.manifest.counters);
         }
         prepared.observing = Observing::start(observer, bucket, known.as_ref(), settings);
+        report.observed = prepared.observing.is_some() && known.is_none();
     }
     report.scheduler.optimized = elaboration.stock_scheduler.is_none();
     report::record(report, entry.manifest, &topology);

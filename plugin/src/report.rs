@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 use tweto_bridge::origin::Origin;
-use tweto_bridge::{Counters, Elaboration, Topology};
+use tweto_bridge::{Counters, Elaboration, KERNEL_PROCESSES, Topology};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
 use tweto_protocol::report::{End, Process, Report, SiteOutcome, Tally, Watch};
@@ -120,7 +120,12 @@ pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topolog
     report.warnings.extend(manifest.warnings);
 }
 
-pub(crate) fn publish(report: Report, history: Option<History>, profile: Option<Profile>, observing: Option<Observing>) {
+pub(crate) fn publish(
+    report: Report,
+    history: Option<History>,
+    profile: Option<Profile>,
+    observing: Option<Observing>,
+) {
     let path = settings::report_path().filter(|path| write(&report, path));
     let (started, owner) = (Instant::now(), std::process::id());
     let published = Published { report, path, history, profile, observing, started, owner };
@@ -143,7 +148,8 @@ pub(crate) fn update_at_exit() {
 fn update() {
     let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
     let published = published.filter(|published| published.owner == std::process::id());
-    let Some(Published { mut report, path, history, profile, observing, started, .. }) = published else {
+    let Some(Published { mut report, path, history, profile, observing, started, .. }) = published
+    else {
         return;
     };
     let seconds = started.elapsed().as_secs_f64();
@@ -171,7 +177,8 @@ fn read_counters(report: &mut Report) -> Option<()> {
     // The first context may have been freed to make room for a later one.
     let made = read(counters.processes, 4).filter(|_| report.later_contexts == 0);
     let seen = spawned::kinds().iter().map(|kind| kind.count).sum();
-    let total = made.map_or(seen, |made| made.saturating_sub(elaborated) as usize);
+    let total =
+        made.map_or(seen, |made| made.saturating_sub(elaborated + KERNEL_PROCESSES) as usize);
     report.spawned = Tally { optimized, total: total.max(seen) };
     Some(())
 }

@@ -67,7 +67,16 @@ impl Settings {
         };
         let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
         let exclusions = exclusions()?;
-        Ok(Settings { mode, optimizer, time_limit, emit_ir, is_stress_test, trusts_any_run, exclusions, cache })
+        Ok(Settings {
+            mode,
+            optimizer,
+            time_limit,
+            emit_ir,
+            is_stress_test,
+            trusts_any_run,
+            exclusions,
+            cache,
+        })
     }
 }
 

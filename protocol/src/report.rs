@@ -27,6 +27,8 @@ pub struct Report {
     pub later_contexts: u64,
     /// Whether the observation of an earlier run guided the code.
     pub guided: bool,
+    /// Whether this run's own is being taken, for a later compile.
+    pub observed: bool,
     pub call_sites: Tally,
     pub scheduler: Scheduler,
     pub design: Census,
@@ -94,6 +96,15 @@ pub struct Profile {
     pub transport: u64,
     pub scheduler: u64,
     pub without_bitcode: u64,
+    /// Those that were taken in specialised code, whatever their part.
+    pub specialised: u64,
+    /// Those in any code that has bitcode, specialised or not.
+    pub with_bitcode: u64,
+    /// Each of these is also counted in one of the four parts.
+    pub data_types: u64,
+    pub tracing: u64,
+    pub reporting: u64,
+    pub checks: u64,
     /// These share out `without_bitcode`. Both lists start with the largest.
     pub libraries: Vec<LibraryTime>,
     pub functions: Vec<FunctionTime>,

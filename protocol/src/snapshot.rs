@@ -32,6 +32,8 @@ pub struct Snapshot {
     pub images: Vec<Image>,
     pub units: Vec<Unit>,
     pub design: Design,
+    /// That of the program's first thread.
+    pub stack: Option<Span>,
 }
 
 impl Snapshot {
@@ -100,8 +102,12 @@ impl Design {
         self.helpers.iter().find(stands_in).map(|helper| helper.body)
     }
 
+    pub fn role_of(&self, body: Address) -> Option<Role> {
+        self.helpers.iter().find(|helper| helper.body == body).map(|helper| helper.role)
+    }
+
     pub fn is_scheduler_code(&self, body: Address) -> bool {
-        self.helpers.iter().any(|helper| helper.body == body && helper.role == Role::Scheduler)
+        self.role_of(body) == Some(Role::Scheduler)
     }
 }
 
@@ -183,13 +189,20 @@ pub enum Role {
     Scheduler,
     /// Part of the scheduler that gains nothing from a copy, and is simply called.
     Native,
-    /// As `Equivalent`, for the calls that no pass has found a better way to make.
+    /// As `Equivalent`, but so common in cold code that it is used only where a run was observed.
+    /// It gets a copy for each first argument.
+    WhereHot,
+    /// As `WhereHot`, for the calls that no pass has found a better way to make.
     LastResort,
 }
 
 impl Role {
     pub fn is_equivalent(self) -> bool {
-        matches!(self, Role::Equivalent | Role::Scheduler | Role::LastResort)
+        matches!(self, Role::Equivalent | Role::Scheduler) || self.needs_heat()
+    }
+
+    pub fn needs_heat(self) -> bool {
+        matches!(self, Role::WhereHot | Role::LastResort)
     }
 
     pub fn is_deferred(self) -> bool {

@@ -8,8 +8,8 @@
 #include "../unloading.h"
 
 namespace tweto::real {
-void* cast(const void* object, const void* from, const void* to,
-           std::ptrdiff_t hint) noexcept asm("__dynamic_cast");
+void* cast(const void* object, const void* from, const void* to, std::ptrdiff_t hint) noexcept
+    asm("__dynamic_cast");
 }
 
 namespace tweto {

@@ -30,7 +30,8 @@ TWETO_INLINE Address resolve(Semantics call) {
     const Semantics call = semantics_of(process);
     const Address native = resolve(call);
     const Address specialised = spawning.listener(native, address_of(call.receiver));
-    std::memcpy(&process->m_semantics_method_p, specialised ? &specialised : &native, sizeof native);
+    std::memcpy(&process->m_semantics_method_p, specialised ? &specialised : &native,
+                sizeof native);
     if (specialised) note_specialised(specialised);
     return specialised;
 }

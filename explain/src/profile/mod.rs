@@ -3,16 +3,19 @@
 mod binary;
 mod parts;
 mod stacks;
+mod topics;
 
+use crate::words;
 use anyhow::{Context, Result};
-use binary::Frame;
+use binary::{CodeKind, Frame};
 use parts::Verdict;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
+use topics::Topic;
 use tweto_protocol::report::{FunctionTime, LibraryTime, Part, Profile, Report, Site, SiteOutcome};
-use tweto_protocol::samples::{PROGRAM_FILE, Program, SAMPLES_FILE};
+use tweto_protocol::samples::{ImageKind, PROGRAM_FILE, Program, SAMPLES_FILE};
 
 const LISTED_FUNCTIONS: usize = 20;
 
@@ -26,7 +29,19 @@ pub fn add(report: &mut Report, folder: &Path) -> Result<()> {
     let (stacks, cpu_seconds) = stacks::read(&read(SAMPLES_FILE)?, &program)?;
     report.profile = Some(Profile { cpu_seconds, ..split(&stacks) });
     credit(report.site_list.iter_mut().chain(&mut report.native_call_list).collect(), &stacks);
+    drop_idle_remedies(report);
     Ok(())
+}
+
+/// A remedy is not worth the user's time where the call has next to none.
+fn drop_idle_remedies(report: &mut Report) {
+    let Some(profile) = report.profile.as_ref().filter(|it| it.samples >= words::ENOUGH_SAMPLES)
+    else {
+        return;
+    };
+    for site in report.site_list.iter_mut().chain(&mut report.native_call_list) {
+        site.remedy.take_if(|_| words::share(site.samples.unwrap_or(0), profile) < 0.5);
+    }
 }
 
 fn split(stacks: &[Stack]) -> Profile {
@@ -41,6 +56,20 @@ fn split(stacks: &[Stack]) -> Profile {
         } += 1;
         *functions.entry((function, part)).or_default() += 1;
         library.into_iter().for_each(|library| *libraries.entry(library).or_default() += 1);
+    }
+    for stack in stacks {
+        let Some(innermost) = stack.first() else { continue };
+        let is_specialised = innermost.image == ImageKind::Specialised;
+        profile.specialised += u64::from(is_specialised);
+        profile.with_bitcode +=
+            u64::from(is_specialised || innermost.kind == CodeKind::WithBitcode);
+        match topics::of(stack) {
+            Some(Topic::DataTypes) => profile.data_types += 1,
+            Some(Topic::Tracing) => profile.tracing += 1,
+            Some(Topic::Reporting) => profile.reporting += 1,
+            Some(Topic::Checks) => profile.checks += 1,
+            None => {}
+        }
     }
     let library = |((name, remedy), samples)| LibraryTime { name, samples, remedy };
     profile.libraries = libraries.into_iter().map(library).collect();
@@ -61,7 +90,7 @@ fn credit(mut sites: Vec<&mut Site>, stacks: &[Stack]) {
     let marked: HashMap<_, _> = sites.iter().enumerate().map(|(i, site)| (site.mark, i)).collect();
     let (mut holders, mut callers) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
     for (index, site) in sites.iter().enumerate() {
-        if site.outcome == SiteOutcome::Left && site.remedy.is_some() {
+        if site.outcome == SiteOutcome::Left {
             holders.entry(site.symbol.clone()).or_default().push(index);
         }
         for target in &site.native_targets {

@@ -83,7 +83,7 @@ fn after_passes(text: &str, program: &Program, specialiser: &mut Specialiser) ->
             "peel" => function = peel::run(shop, address, function).unwrap(),
             "proxies" => drop(proxies::run(world, function)),
             "retry" => retry::run(function),
-            "ring" => ring::run(function),
+            "ring" => ring::run(function, true),
             "rounding" => rounding::run(function),
             "simplify" => shop.simplify(function),
             "specialise" => {

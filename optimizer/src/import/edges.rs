@@ -21,7 +21,8 @@ pub(super) fn follows_another(block: Block) -> bool {
 
 /// The native compiler may have merged such a block away, with its probe.
 fn may_have_vanished(block: Block) -> bool {
-    block.successors().len() == 1 && !block.instructions().any(|i| i.is_call() && !i.calls_intrinsic(""))
+    block.successors().len() == 1
+        && !block.instructions().any(|i| i.is_call() && !i.calls_intrinsic(""))
 }
 
 struct Edge {
@@ -44,7 +45,8 @@ impl Counts {
         let mut counts = Counts { blocks: Vec::new(), edges: Vec::new(), sides };
         for (from, block) in function.blocks().enumerate() {
             let count = counter(from as u32);
-            let is_sure = count > 0 || from == 0 || !follows_another(block) && !may_have_vanished(block);
+            let is_sure =
+                count > 0 || from == 0 || !follows_another(block) && !may_have_vanished(block);
             counts.blocks.push(is_sure.then_some(count));
             let mut seen = HashSet::new();
             for next in block.successors().into_iter().filter(|&next| seen.insert(next)) {
@@ -65,7 +67,9 @@ impl Counts {
             let open = side.iter().copied().filter(|&edge| self.edges[edge].count.is_none());
             match (self.blocks[block], &open.collect::<Vec<_>>()[..]) {
                 (None, []) => self.blocks[block] = Some(known),
-                (Some(count), &[edge]) => self.edges[edge].count = Some(count.saturating_sub(known)),
+                (Some(count), &[edge]) => {
+                    self.edges[edge].count = Some(count.saturating_sub(known))
+                }
                 (Some(count), open @ [_, ..]) if count <= known => {
                     open.iter().for_each(|&edge| self.edges[edge].count = Some(0));
                 }
@@ -113,7 +117,8 @@ impl Counts {
     /// The edges on the busiest way from the entry to each of the `goals`. Some are seldom taken, as
     /// the exit of one long loop is on the way to the next.
     fn ways_to(&self, goals: &[usize]) -> HashSet<usize> {
-        let onward = |block: usize| self.sides[block][0].iter().map(|&edge| (self.of_edge(edge), edge));
+        let onward =
+            |block: usize| self.sides[block][0].iter().map(|&edge| (self.of_edge(edge), edge));
         let mut reached_by = HashMap::new();
         let mut pending: BinaryHeap<_> = onward(0).collect();
         while let Some((_, edge)) = pending.pop() {

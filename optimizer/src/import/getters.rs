@@ -37,7 +37,10 @@ fn only_reads(line: &str) -> bool {
     let compares =
         ["test", "cmp"].iter().any(|stem| name.len() == stem.len() + 1 && name.starts_with(stem));
     let computes = COMPUTING.iter().any(|stem| name.starts_with(stem)) && !name.contains("dir");
-    name == "endbr64" || name.starts_with("nop") || compares || computes && last.strip_prefix('%').is_some_and(is_scratch)
+    name == "endbr64"
+        || name.starts_with("nop")
+        || compares
+        || computes && last.strip_prefix('%').is_some_and(is_scratch)
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ pub(crate) fn count(call: Value) -> Option<f64> {
 }
 
 pub(crate) fn set_count(call: Value, count: f64) {
-    call.call_set(COUNT, &(count as u64).to_string());
+    call.call_set(COUNT, &(count as f32).to_string());
 }
 
 /// For a copy that serves only this `share` of the calls of its function.

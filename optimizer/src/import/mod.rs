@@ -188,7 +188,8 @@ impl<'w> Importer<'w> {
                 }
             }
         }
-        if let Some((probes, first)) = self.probes.as_mut().zip(original.value().number_in(NUMBER)) {
+        if let Some((probes, first)) = self.probes.as_mut().zip(original.value().number_in(NUMBER))
+        {
             probes.count_blocks(copy, source.unit, first);
         }
         let is_helper = self.world.snapshot.design.helpers.iter().any(|it| it.body == address);

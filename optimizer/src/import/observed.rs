@@ -58,7 +58,11 @@ impl<'w> Observed<'w> {
         let all = self.observation.units.get(&unit).and_then(|unit| unit.sites.get(&index));
         let located = all.into_iter().flatten().filter_map(|calls| {
             let receiver = calls.receiver.and_then(|near| near.address(&self.roots));
-            Some(Seen { target: calls.target.address(&self.roots)?, receiver, count: calls.count as f64 })
+            Some(Seen {
+                target: calls.target.address(&self.roots)?,
+                receiver,
+                count: calls.count as f64,
+            })
         });
         located.collect()
     }
@@ -86,7 +90,13 @@ impl<'w> Observed<'w> {
     }
 
     /// Gives a fresh `copy` of `original` its branch weights, and its calls their counts.
-    pub(super) fn annotate(&mut self, units: &mut Units, source: &Source, original: Function, copy: Function) {
+    pub(super) fn annotate(
+        &mut self,
+        units: &mut Units,
+        source: &Source,
+        original: Function,
+        copy: Function,
+    ) {
         let Some(counts) = self.counts(source, original) else { return };
         let works = self.work_of_blocks(units, source, original, &counts);
         let hot: Vec<_> = (0..works.len()).filter(|&block| self.is_hot(works[block])).collect();
@@ -102,7 +112,13 @@ impl<'w> Observed<'w> {
         Some(Counts::infer(function, |block| self.observation.count(source.unit, first + block)))
     }
 
-    fn work_of_blocks(&mut self, units: &mut Units, source: &Source, function: Function, counts: &Counts) -> Vec<f64> {
+    fn work_of_blocks(
+        &mut self,
+        units: &mut Units,
+        source: &Source,
+        function: Function,
+        counts: &Counts,
+    ) -> Vec<f64> {
         let mut works = Vec::new();
         for (number, block) in function.blocks().enumerate() {
             let count = counts.of_block(number) as f64;
@@ -117,7 +133,8 @@ impl<'w> Observed<'w> {
             }
             let mut callees: Vec<_> = callees.into_iter().collect();
             callees.sort_by_key(|&(target, _)| target);
-            let below = callees.into_iter().map(|(target, calls)| self.work_of_calls(units, target, calls));
+            let below =
+                callees.into_iter().map(|(target, calls)| self.work_of_calls(units, target, calls));
             works.push(count + below.sum::<f64>());
         }
         works
@@ -125,5 +142,7 @@ impl<'w> Observed<'w> {
 }
 
 fn is_plain_call(instruction: Value) -> bool {
-    instruction.is_call() && !instruction.calls_intrinsic("") && !instruction.callee().is_inline_asm()
+    instruction.is_call()
+        && !instruction.calls_intrinsic("")
+        && !instruction.callee().is_inline_asm()
 }

@@ -91,8 +91,11 @@ fn parse(memory: &dyn Memory, unit: &Unit, number: usize) -> Option<Source> {
     let symbols: Vec<_> =
         module.functions().map(Function::value).chain(module.variables()).collect();
     let addresses = words(memory, unit.symbols);
-    (addresses.len() >= symbols.len())
-        .then(|| Source { unit: number, addresses: symbols.iter().copied().zip(addresses).collect(), symbols })
+    (addresses.len() >= symbols.len()).then(|| Source {
+        unit: number,
+        addresses: symbols.iter().copied().zip(addresses).collect(),
+        symbols,
+    })
 }
 
 fn words(memory: &dyn Memory, span: Span) -> Vec<Address> {

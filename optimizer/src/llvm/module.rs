@@ -1,4 +1,4 @@
-use super::{Function, Type, Value, c_string, chain, context, message, shim};
+use super::{Block, Function, Type, Value, c_string, chain, context, message, shim};
 use anyhow::{Result, bail, ensure};
 use llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
 use llvm_sys::core::*;
@@ -8,6 +8,7 @@ use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
+use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 
@@ -204,6 +205,14 @@ impl Machine {
     pub fn with_ranges(&self, work: impl FnOnce(&Ranges)) {
         work(&Ranges(self.runner));
         unsafe { shim::tweto_forget_analyses(self.runner) }
+    }
+
+    /// How often each block runs for each entry of `function`, by the branch weights.
+    pub fn frequencies(&self, function: Function) -> HashMap<Block, f64> {
+        let of = |block: Block| (block, unsafe { shim::tweto_frequency(self.runner, block.0) });
+        let frequencies = function.blocks().map(of).collect();
+        unsafe { shim::tweto_forget_analyses(self.runner) };
+        frequencies
     }
 
     pub fn run_on_module(&self, module: Module, pipeline: &str) -> Result<()> {

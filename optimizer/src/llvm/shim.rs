@@ -67,7 +67,12 @@ unsafe extern "C" {
     pub fn tweto_resolve_doubtful_slots(module: LLVMModuleRef);
 
     pub fn tweto_number_in(value: LLVMValueRef, kind: *const c_char) -> i64;
-    pub fn tweto_add_probe(before: LLVMValueRef, prefix: u8, operands: *const LLVMValueRef, count: usize);
+    pub fn tweto_add_probe(
+        before: LLVMValueRef,
+        prefix: u8,
+        operands: *const LLVMValueRef,
+        count: usize,
+    );
     pub fn tweto_define_exported(declared: LLVMValueRef, size: u64);
 
     pub fn tweto_start_lines(module: LLVMModuleRef);
@@ -87,6 +92,7 @@ unsafe extern "C" {
         place: LLVMValueRef,
         ends: *mut [i64; 2],
     );
+    pub fn tweto_frequency(runner: *mut c_void, block: LLVMBasicBlockRef) -> f64;
     pub fn tweto_forget_analyses(runner: *mut c_void);
     pub fn tweto_run_passes(
         runner: *mut c_void,

@@ -351,7 +351,9 @@ impl Value {
     /// Unlike metadata, a call's settings survive when inlining turns it into an invoke.
     pub fn call_setting(self, key: &str) -> Option<String> {
         let (name, length) = (key.as_ptr().cast(), key.len() as u32);
-        super::function::text_of(unsafe { LLVMGetCallSiteStringAttribute(self.0, !0, name, length) })
+        super::function::text_of(unsafe {
+            LLVMGetCallSiteStringAttribute(self.0, !0, name, length)
+        })
     }
 
     pub fn call_set(self, key: &str, value: &str) {
@@ -359,7 +361,9 @@ impl Value {
     }
 
     pub fn call_unset(self, key: &str) {
-        unsafe { LLVMRemoveCallSiteStringAttribute(self.0, !0, key.as_ptr().cast(), key.len() as u32) }
+        unsafe {
+            LLVMRemoveCallSiteStringAttribute(self.0, !0, key.as_ptr().cast(), key.len() as u32)
+        }
     }
 
     pub fn asm_text(self) -> String {

@@ -44,6 +44,12 @@ impl<'w> Workshop<'w> {
         Workshop { world, machine, importer, sites: Sites::default(), contradicted: None }
     }
 
+    /// Whether all that is compiled may be taken for hot: an observed run has chosen it, or a stress
+    /// test wants every pass to run.
+    pub fn trusts_heat(&self) -> bool {
+        self.importer.observed.is_some() || self.world.is_stress_test
+    }
+
     /// Why there is no body to use for a call to `target`, if there is none.
     pub fn refusal(&mut self, target: Address) -> Option<Reason> {
         let helper = self.world.snapshot.design.body_of(target);

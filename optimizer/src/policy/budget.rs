@@ -9,6 +9,8 @@
 pub const HOT_PART: f64 = 50_000.0;
 /// The instructions that inlining may add for a call which is made once for each block that runs.
 pub const INLINING_WORTH: f64 = 1_000_000.0;
+/// A call that does this much work each time repays a test of its receiver.
+pub const LONG_CALL: f64 = 2000.0;
 /// No hot callee makes its caller larger than this.
 pub const HOT_CALLER: usize = 25_000;
 
@@ -101,6 +103,8 @@ pub const WATCHED_GROWTH: usize = 12_000;
 pub const WATCH_ROUNDS: usize = 60;
 /// A smaller loop is a search, or too light to repay a check.
 pub const WORK_LOOP: usize = 24;
+/// Instructions that a loop must be observed to run between two checks.
+pub const WORK_FOR_A_CHECK: f64 = 1500.0;
 /// In iterations.
 pub const SHORT_LOOP: u64 = 1 << 16;
 /// Words that one load may read.

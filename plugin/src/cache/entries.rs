@@ -48,7 +48,12 @@ pub(crate) struct Search {
 }
 
 /// Looks for code that is `guided_by` so much work.
-pub(crate) fn search(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory, guided_by: Option<u64>) -> Search {
+pub(crate) fn search(
+    bucket: &Bucket,
+    snapshot: &Snapshot,
+    memory: &dyn Memory,
+    guided_by: Option<u64>,
+) -> Search {
     let mut search = Search::default();
     let unreadable = |name: &str, error| {
         Some(format!("cannot read {} in the cache: {error}", bucket.path(name).display()))

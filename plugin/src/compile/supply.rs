@@ -10,10 +10,10 @@ use crate::snapshot::cpu;
 use anyhow::Result;
 use std::time::Instant;
 use tweto_cache::Bucket;
+use tweto_protocol::observation::Observation;
 use tweto_protocol::report::{Cache, Report};
 use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::wire::{Guidance, Job};
-use tweto_protocol::observation::Observation;
 
 pub(crate) struct Supplied {
     pub entry: Entry,
@@ -39,8 +39,9 @@ pub(crate) fn obtain(
     let look = |report: &mut Report| {
         // Saving the IR takes a compile.
         let bucket = bucket.filter(|_| settings.emit_ir.is_none());
-        let search =
-            bucket.map(|bucket| entries::search(bucket, snapshot, memory, guided_by)).unwrap_or_default();
+        let search = bucket
+            .map(|bucket| entries::search(bucket, snapshot, memory, guided_by))
+            .unwrap_or_default();
         report
             .warnings
             .extend(search.refusal.clone().filter(|line| !report.warnings.contains(line)));

@@ -19,8 +19,8 @@ pub(crate) const STACK: u64 = 32 << 10;
 /// A gate whose checks do not pay is passed at most this many times between two of them.
 const MAX_PATIENCE: u64 = (1 << 12) - 1;
 /// Costs, in loop iterations of watched code that it takes to repay them.
-const WORDS_PER_ITERATION: usize = 6;
-const CALL_COST: u64 = 3;
+const WORDS_PER_ITERATION: usize = 3;
+const CALL_COST: u64 = 8;
 const SYSTEM_CALL_COST: u64 = 200;
 const SYSTEM_WORD_COST: u64 = 10;
 

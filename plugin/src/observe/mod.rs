@@ -30,7 +30,10 @@ impl Observing {
     ) -> Option<Observing> {
         // Counting costs time, which is wasted where the counts cannot be kept.
         tempfile::tempfile_in(bucket.path("")).ok()?;
-        observer.start(known).map_err(|error| log::warn!("cannot observe the run: {error}")).ok()?;
+        observer
+            .start(known)
+            .map_err(|error| log::warn!("cannot observe the run: {error}"))
+            .ok()?;
         let enough_work = if settings.trusts_any_run { 1 } else { ENOUGH_WORK };
         Some(Observing { observer, bucket, is_complete: known.is_none(), enough_work })
     }

@@ -120,7 +120,8 @@ impl Observer {
         Near::in_image(address, &self.images).or_else(|| {
             let (below, above) = (self.roots.range(..=address), self.roots.range(address..));
             let neighbours = below.rev().take(1).chain(above.take(1));
-            let nears = neighbours.map(|(root, &index)| Near(index, address.0.wrapping_sub(root.0) as i64));
+            let nears =
+                neighbours.map(|(root, &index)| Near(index, address.0.wrapping_sub(root.0) as i64));
             nears.min_by_key(|near| near.1.unsigned_abs()).filter(|it| it.1.unsigned_abs() < REACH)
         })
     }

@@ -39,7 +39,7 @@ pub(crate) struct OwnMemory {
     wholes: Vec<Span>,
     heap: Option<Heap>,
     heap_mapping: Option<Span>,
-    stack: Option<Span>,
+    pub stack: Option<Span>,
     pages: RefCell<Vec<Page>>,
 }
 

@@ -1,39 +1,70 @@
-//! Takes the division out of `(index + 1) % size`, the step of a FIFO or another ring buffer.
+//! Takes the division out of `(index + step) % size` and `counter % size`, as ring buffers, round
+//! robins and byte enables have them.
 //!
-//! Sound for any operands: below a positive divisor the remainder is the dividend, at the divisor it
-//! is zero, and every other case still divides.
+//! Sound for any operands: below a positive divisor the remainder is the dividend, below twice the
+//! divisor it is their difference, and every other case still divides.
 
 use crate::llvm::{Builder, Function, Opcode, Predicate, Value};
 use crate::passes::LIKELY;
 
-pub(crate) fn run(function: Function) {
-    function.instructions().into_iter().filter(|&i| is_step(i)).for_each(shortcut);
+/// A sum or a counter may well go round many times, so this is only for code that `is_hot`.
+pub(crate) fn run(function: Function, is_hot: bool) {
+    let remainders = function.instructions().into_iter().filter(|&i| is_slow_remainder(i));
+    for remainder in remainders {
+        let dividend = remainder.operand(0);
+        let is_sum = dividend.is(Opcode::LLVMAdd);
+        if is_sum && dividend.operand(1).as_integer() == Some(1) {
+            shortcut(remainder, true);
+        } else if is_hot
+            && (is_sum || dividend.is(Opcode::LLVMPHI))
+            && !remainder.operand(1).is_constant()
+        {
+            shortcut(remainder, false);
+        }
+    }
 }
 
 /// LLVM does well by itself only with an unsigned constant divisor.
-fn is_step(instruction: Value) -> bool {
-    let is_increment = |v: Value| v.is(Opcode::LLVMAdd) && v.operand(1).as_integer() == Some(1);
-    (instruction.is(Opcode::LLVMSRem) || instruction.is(Opcode::LLVMURem))
-        && instruction.ty().scalar_bits().is_some()
-        && is_increment(instruction.operand(0))
-        && (instruction.is(Opcode::LLVMSRem) || !instruction.operand(1).is_constant())
+fn is_slow_remainder(instruction: Value) -> bool {
+    instruction.ty().scalar_bits().is_some()
+        && (instruction.is(Opcode::LLVMSRem)
+            || instruction.is(Opcode::LLVMURem) && !instruction.operand(1).is_constant())
 }
 
-fn shortcut(remainder: Value) {
+/// A step of one reaches the divisor, but seldom passes it.
+fn shortcut(remainder: Value, is_step: bool) {
     use Predicate::*;
     let (head, ty) = (remainder.block(), remainder.ty());
     let builder = Builder::before(remainder);
     // A poison dividend is harmless until a branch depends on it.
     let (next, size) = (builder.freeze(remainder.operand(0)), remainder.operand(1));
-    let is_inside = builder.compare(LLVMIntULE, next, size);
-    let is_positive = builder.compare(LLVMIntSGT, size, ty.zero());
+    let is_inside = match is_step {
+        true => builder.compare(LLVMIntULE, next, size),
+        false => builder.compare(
+            LLVMIntULT,
+            builder.binary(Opcode::LLVMLShr, next, ty.constant(1)),
+            size,
+        ),
+    };
+    let signs = if is_step { size } else { builder.binary(Opcode::LLVMOr, size, next) };
+    let is_positive =
+        builder.compare(if is_step { LLVMIntSGT } else { LLVMIntSGE }, signs, ty.zero());
     let is_usual = builder.binary(Opcode::LLVMAnd, is_inside, is_positive);
-    let wrapped = builder.select(builder.equal(next, size), ty.zero(), next);
+    let wrapped = match is_step {
+        true => builder.select(builder.equal(next, size), ty.zero(), next),
+        false => builder.select(
+            builder.compare(LLVMIntULT, next, size),
+            next,
+            builder.binary(Opcode::LLVMSub, next, size),
+        ),
+    };
     let divide = remainder.split_before();
     let after = remainder.next().expect("a block does not end in a division");
     let rest = after.split_before();
     head.terminator().erase();
-    Builder::at_end(head).branch(is_usual, rest, divide).set_weights(LIKELY, 1);
+    Builder::at_end(head)
+        .branch(is_usual, rest, divide)
+        .set_weights(if is_step { LIKELY } else { 4 }, 1);
     let result = Builder::before(after).phi(ty);
     remainder.replace_uses(result);
     result.add_incoming(wrapped, head);

@@ -13,6 +13,7 @@ use crate::policy::budget;
 use crate::remarks::sites::{self, Link};
 use crate::world::Word;
 use tweto_bridge::library;
+use tweto_protocol::snapshot::Role;
 
 struct Candidate {
     call: Value,
@@ -33,7 +34,8 @@ impl Specialiser<'_> {
             false => templates::warm_calls(clone.function),
         };
         let calls = calls.into_iter().filter(|&call| !sites::is_settled(call));
-        let mut candidates: Vec<_> = calls.filter_map(|call| self.candidate(call, &mut guesses)).collect();
+        let mut candidates: Vec<_> =
+            calls.filter_map(|call| self.candidate(call, &mut guesses)).collect();
         // The hottest calls get first claim on the budgets, or else those in inner loops.
         let loops = if candidates.len() > 1 { Loop::all(&flow) } else { Vec::new() };
         let depth = |call: Value| loops.iter().filter(|l| l.contains(call.block())).count();
@@ -51,7 +53,13 @@ impl Specialiser<'_> {
     }
 
     /// Returns whether anything was inlined.
-    fn specialise_call(&mut self, clone: &mut Specialised, caller: &mut Caller, candidate: Candidate, is_last: bool) -> bool {
+    fn specialise_call(
+        &mut self,
+        clone: &mut Specialised,
+        caller: &mut Caller,
+        candidate: Candidate,
+        is_last: bool,
+    ) -> bool {
         let Candidate { call, context, always_gains, work } = candidate;
         let (address, count) = (context.address, marks::count(call));
         sites::settle(call);
@@ -65,7 +73,8 @@ impl Specialiser<'_> {
         let receiver = usize::from(call.returns_in_memory());
         let known = context.arguments.iter().filter(|(position, _)| *position == receiver);
         let receivers = known.flat_map(|(_, set)| &set.words).map(|w| w.address()).collect();
-        let share = self.shop.importer.tally(address).zip(count).map_or(1.0, |(all, own)| all.share(own));
+        let share =
+            self.shop.importer.tally(address).zip(count).map_or(1.0, |(all, own)| all.share(own));
         let callee = match self.within_allowance(is_last, context, share) {
             Ok(callee) => callee,
             Err(reason) => {
@@ -87,7 +96,9 @@ impl Specialiser<'_> {
         let uses = callee.uses.replace(callee.uses.get() + 1);
         let is_repetitive = !is_stress_test && caller.is_repetitive(callee.function);
         let is_inlined = match self.shop.importer.observed.as_ref().zip(count) {
-            Some((observed, count)) => caller.inline_hot(call, callee.function, count / observed.total),
+            Some((observed, count)) => {
+                caller.inline_hot(call, callee.function, count / observed.total)
+            }
             None => {
                 let limit = inline::limit(call, gains, if is_stress_test { 0 } else { uses });
                 !is_repetitive && caller.inline(call, callee.function, limit)
@@ -110,7 +121,8 @@ impl Specialiser<'_> {
     fn candidate(&mut self, call: Value, guesses: &mut Evaluator) -> Option<Candidate> {
         let (world, target) = (self.shop.world, self.shop.importer.native_target(call)?);
         let (address, is_helper) = self.templates.substitute(target);
-        let work = marks::count(call).and_then(|count| self.shop.importer.work_of_calls(target, count));
+        let work =
+            marks::count(call).and_then(|count| self.shop.importer.work_of_calls(target, count));
         if !is_helper && self.templates.is_modelled(target) || self.shop.importer.is_idle(work) {
             return None;
         }
@@ -129,8 +141,14 @@ impl Specialiser<'_> {
             return None;
         }
         // A destructor changes the vptrs that are otherwise constant.
-        let takes_arguments = is_promising && !is_helper && !library::is_destructor(&original.name());
-        let arguments = if takes_arguments { self.arguments(call, original, guesses) } else { vec![] };
+        let takes_arguments =
+            is_promising && !is_helper && !library::is_destructor(&original.name());
+        let takes_receiver = world.snapshot.design.role_of(address) == Some(Role::WhereHot);
+        let mut arguments = match takes_arguments || takes_receiver {
+            true => self.arguments(call, original, guesses),
+            false => Vec::new(),
+        };
+        arguments.retain(|&(position, _)| takes_arguments || position == 0);
         // With no way to the design, its indirect calls are no better known than they were.
         let is_live = |word: &Word| word.object.is_some() && !world.is_read_only(word.address());
         let reaches_design = outlook.follows_global
@@ -141,7 +159,12 @@ impl Specialiser<'_> {
         is_worthwhile.then_some(Candidate { call, context, always_gains, work })
     }
 
-    fn arguments(&self, call: Value, callee: Function, guesses: &mut Evaluator) -> Vec<(usize, Set)> {
+    fn arguments(
+        &self,
+        call: Value,
+        callee: Function,
+        guesses: &mut Evaluator,
+    ) -> Vec<(usize, Set)> {
         let mut arguments = Vec::new();
         for (position, argument) in call.arguments().into_iter().enumerate() {
             // These pointers stand for a private copy, or promise to be the only way to it.

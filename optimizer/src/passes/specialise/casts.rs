@@ -34,7 +34,9 @@ pub(crate) fn run(shop: &Workshop, function: Function, facts: &Facts) -> usize {
     for cast in casts {
         let objects = guesses.evaluate(cast.operand(0)).words.into_iter();
         let answers: BTreeMap<_, _> = objects.filter_map(|o| answer(world, cast, o)).collect();
-        if (1..=budget::FUNCTION_TARGETS).contains(&answers.len()) && !has_missed(shop, cast, &answers) {
+        if (1..=budget::FUNCTION_TARGETS).contains(&answers.len())
+            && !has_missed(shop, cast, &answers)
+        {
             answered.push((cast, answers));
         }
     }
@@ -60,8 +62,10 @@ pub(crate) fn run(shop: &Workshop, function: Function, facts: &Facts) -> usize {
 fn has_missed(shop: &Workshop, cast: Value, answers: &BTreeMap<Word, Option<i64>>) -> bool {
     let site = shop.importer.observed.as_ref().zip(marks::site(cast));
     let seen = site.map(|(observed, site)| observed.seen(site)).unwrap_or_default();
-    let others = seen.iter().filter(|it| answers.keys().all(|vtable| vtable.address() != it.target));
-    shop.importer.observed.is_some() && !shop.importer.is_idle(Some(others.map(|it| it.count).sum()))
+    let others =
+        seen.iter().filter(|it| answers.keys().all(|vtable| vtable.address() != it.target));
+    shop.importer.observed.is_some()
+        && !shop.importer.is_idle(Some(others.map(|it| it.count).sum()))
 }
 
 /// The object's vtable, and the distance to the result unless the cast fails.

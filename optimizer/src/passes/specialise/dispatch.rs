@@ -20,8 +20,8 @@ use crate::policy::budget;
 use crate::policy::reason::Reason;
 use crate::remarks::sites::{self, SiteId};
 use crate::world::Word;
-use tweto_protocol::{Address, Span};
 use tweto_protocol::report::SiteOutcome;
+use tweto_protocol::{Address, Span};
 
 struct Arm {
     tests: Vec<(Value, Word)>,
@@ -124,7 +124,9 @@ impl Chooser<'_, '_> {
         let mut arms = Vec::new();
         for target in &targets {
             let by_receiver = self.by_receiver(call, target);
-            arms.extend(by_receiver.unwrap_or_else(|| vec![self.by_function(call, target, is_complete)]));
+            arms.extend(
+                by_receiver.unwrap_or_else(|| vec![self.by_function(call, target, is_complete)]),
+            );
         }
         Ok(Dispatch { arms, is_complete })
     }
@@ -163,7 +165,10 @@ impl Chooser<'_, '_> {
                 arguments: vec![(usize::from(call.returns_in_memory()), object)],
                 class: Some(class),
                 share: target.share * share,
-                ..Arm::new(vec![(argument, object), (call.callee(), target.function)], target.function)
+                ..Arm::new(
+                    vec![(argument, object), (call.callee(), target.function)],
+                    target.function,
+                )
             })
         };
         receivers.iter().map(arm).collect()
@@ -270,7 +275,8 @@ fn apply(shop: &mut Workshop, call: Value, dispatch: &Dispatch) {
         if let Some(class) = arm.class {
             let (builder, pointer) = (Builder::before(direct), Type::pointer());
             let vptr = builder.load(pointer, arm.tests[0].0);
-            let (copy, branch) = direct.version(builder.equal(vptr, world.constant(class, pointer)));
+            let (copy, branch) =
+                direct.version(builder.equal(vptr, world.constant(class, pointer)));
             branch.set_weights(LIKELY, 1);
             sites::settle(std::mem::replace(&mut direct, copy));
         }

@@ -42,7 +42,8 @@ pub(crate) fn specialise(specialiser: &mut Specialiser) -> (Vec<Entry>, Vec<Near
         for kind in &observed.observation.spawned {
             let find = |near: Option<Near>| near.and_then(|near| near.address(&observed.roots));
             let Some(address) = find(Some(kind.entry)) else { continue };
-            let functors = kind.functors.iter().map(|words| words.map(|w| find(w).unwrap_or_default()));
+            let functors =
+                kind.functors.iter().map(|words| words.map(|w| find(w).unwrap_or_default()));
             let receivers = Set::new(functors.map(|words| world.imagine(&words)), false);
             let group = Group { address, members: Vec::new(), receivers, work: None };
             groups.insert(processes.len() + spawned.len(), group);
@@ -56,15 +57,23 @@ pub(crate) fn specialise(specialiser: &mut Specialiser) -> (Vec<Entry>, Vec<Near
     groups.sort_by_key(|(_, group)| Reverse(rank(group.work)));
 
     let mut entries = vec![Err(Reason::Idle); processes.len() + spawned.len()];
-    let mut room = budget::SEPARATE_CODE;
+    // Where the code is known to be hot, more of it is worth a copy.
+    let mut room = if specialiser.shop.importer.observed.is_some() {
+        budget::CODE
+    } else {
+        budget::SEPARATE_CODE
+    };
     for (first, group) in groups {
         if specialiser.shop.importer.is_idle(group.work) {
             continue;
         }
-        let context = Context { address: group.address, arguments: vec![(0, group.receivers.clone())] };
+        let context =
+            Context { address: group.address, arguments: vec![(0, group.receivers.clone())] };
         let shared = specialiser.within_allowance(false, context, 1.0);
         group.members.iter().chain([&first]).for_each(|&index| entries[index] = shared.clone());
-        shared.iter().for_each(|shared| separate(specialiser, &group, shared, &mut room, &mut entries));
+        shared
+            .iter()
+            .for_each(|shared| separate(specialiser, &group, shared, &mut room, &mut entries));
     }
     (entries, spawned)
 }
@@ -75,7 +84,13 @@ fn rank(work: Option<f64>) -> u64 {
 }
 
 /// Gives instances a copy of their own, in place of the `shared` one, while there is `room`.
-fn separate(specialiser: &mut Specialiser, group: &Group, shared: &Specialised, room: &mut usize, entries: &mut [Entry]) {
+fn separate(
+    specialiser: &mut Specialiser,
+    group: &Group,
+    shared: &Specialised,
+    room: &mut usize,
+    entries: &mut [Entry],
+) {
     let (world, count) = (specialiser.shop.world, group.members.len());
     let processes = &world.snapshot.design.processes;
     let Some(kind) = group.members.get(1).map(|&index| processes[index].kind) else { return };
@@ -83,7 +98,8 @@ fn separate(specialiser: &mut Specialiser, group: &Group, shared: &Specialised, 
     let fits_all = size * count <= budget::SEPARATE_CODE;
     // Where every call is direct already, a constant `this` saves only a load or two, unless the
     // process is a hot thread, which can then keep state in registers from one wait to the next.
-    let has_guards = (shared.has_guards || world.is_stress_test) && count <= budget::SEPARATE_INSTANCES;
+    let has_guards =
+        (shared.has_guards || world.is_stress_test) && count <= budget::SEPARATE_INSTANCES;
     let pays = match kind {
         // Methods take turns unpredictably, so a few copies among shared ones would gain nothing.
         ProcessKind::Method => has_guards && fits_all,
@@ -114,7 +130,9 @@ pub(crate) fn trim(specialiser: &mut Specialiser, entries: &mut [Entry]) {
         if !kept.contains(&function) && size + function.size() <= budget::CODE {
             size += function.size();
             kept.insert(function);
-            for callee in function.calls().iter().filter_map(|c| c.called_function()).filter(is_clone) {
+            for callee in
+                function.calls().iter().filter_map(|c| c.called_function()).filter(is_clone)
+            {
                 pending.push((rank(callee), Reverse(met.len())));
                 met.push(callee);
             }
@@ -126,7 +144,8 @@ pub(crate) fn trim(specialiser: &mut Specialiser, entries: &mut [Entry]) {
         }
     }
     let mut seen = HashSet::new();
-    let callers = met.into_iter().filter(|&function| kept.contains(&function) && seen.insert(function));
+    let callers =
+        met.into_iter().filter(|&function| kept.contains(&function) && seen.insert(function));
     for call in callers.flat_map(Function::calls) {
         if let Some(clone) = call.called_function().filter(|f| is_clone(f) && !kept.contains(f)) {
             let address = specialiser.origins[&clone].address;

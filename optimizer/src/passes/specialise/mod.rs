@@ -12,6 +12,7 @@ pub(crate) mod entries;
 pub(crate) mod expect;
 pub(crate) mod inline;
 pub(crate) mod peel;
+mod receivers;
 mod targets;
 pub(crate) mod templates;
 
@@ -109,7 +110,12 @@ impl<'w> Specialiser<'w> {
     }
 
     /// Specialises with most of the remaining allowance, or with all of it if `is_last`.
-    pub fn within_allowance(&mut self, is_last: bool, context: Context, share: f64) -> Result<Rc<Specialised>, Reason> {
+    pub fn within_allowance(
+        &mut self,
+        is_last: bool,
+        context: Context,
+        share: f64,
+    ) -> Result<Rc<Specialised>, Reason> {
         let whole = self.allowance;
         self.allowance -= if is_last { 0 } else { whole.saturating_sub(self.work) / 4 };
         let result = self.specialise_share(context, share);
@@ -122,7 +128,11 @@ impl<'w> Specialiser<'w> {
     }
 
     /// The clone is to serve this `share` of the calls that its function was observed to get.
-    fn specialise_share(&mut self, context: Context, share: f64) -> Result<Rc<Specialised>, Reason> {
+    fn specialise_share(
+        &mut self,
+        context: Context,
+        share: f64,
+    ) -> Result<Rc<Specialised>, Reason> {
         if let Some(done) = self.done.get(&context).filter(|it| it.share * MUCH_HOTTER >= share) {
             return Ok(done.clone());
         }
@@ -158,8 +168,14 @@ impl<'w> Specialiser<'w> {
         }
         let holder = Holder { function, name: demangle(&symbol), symbol };
         let sites = self.shop.sites.open(&holder).into_iter().collect();
-        let mut clone =
-            Specialised { function, sites, gains: false, has_guards: false, uses: Cell::new(0), share };
+        let mut clone = Specialised {
+            function,
+            sites,
+            gains: false,
+            has_guards: false,
+            uses: Cell::new(0),
+            share,
+        };
         self.active.push(context.clone());
         self.improve(&mut clone, &facts);
         self.active.pop();
@@ -194,10 +210,12 @@ impl<'w> Specialiser<'w> {
         for _ in 0..budget::ROUNDS {
             self.fold(clone, facts);
             expect::run(&self.shop, function, facts);
+            clone.has_guards |= receivers::run(&mut self.shop, function, facts) > 0;
             let mut changed = self.specialise_calls(clone, facts);
             changed = changed || casts::run(&self.shop, function, facts) > 0;
             if !changed && dispatch::run(&mut self.shop, function, facts) > 0 {
                 (clone.gains, clone.has_guards, changed) = (true, true, true);
+                receivers::run(&mut self.shop, function, facts);
                 self.specialise_calls(clone, facts);
             }
             if changed || proxies::run(self.shop.world, function) {

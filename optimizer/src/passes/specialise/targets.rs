@@ -67,5 +67,8 @@ fn unobserved(shop: &mut Workshop, mut functions: Vec<Word>) -> Vec<Target> {
         !shop.importer.is_idle(work)
     });
     let share = 1.0 / functions.len() as f64;
-    functions.into_iter().map(|function| Target { function, share, receivers: Vec::new() }).collect()
+    functions
+        .into_iter()
+        .map(|function| Target { function, share, receivers: Vec::new() })
+        .collect()
 }

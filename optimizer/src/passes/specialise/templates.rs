@@ -37,10 +37,13 @@ pub(crate) struct Templates {
 
 impl Templates {
     pub fn new(shop: &Workshop) -> Templates {
-        let helpers = &shop.world.snapshot.design.helpers;
+        let helpers = shop.world.snapshot.design.helpers.iter();
+        let helpers: Vec<_> =
+            helpers.copied().filter(|it| shop.trusts_heat() || !it.role.needs_heat()).collect();
         let is_deferred = |real| helpers.iter().any(|h| h.real == real && h.role.is_deferred());
         let equivalent = helpers.iter().filter(|helper| helper.role.is_equivalent());
-        let is_late = |helper: &&Helper| helper.role == Role::LastResort || is_deferred(helper.real);
+        let is_late =
+            |helper: &&Helper| helper.role == Role::LastResort || is_deferred(helper.real);
         let (late, early): (Vec<&Helper>, _) = equivalent.partition(is_late);
         let [late, early] = [late, early].map(|all| all.iter().map(|h| (h.real, h.body)).collect());
         let modelled = helpers.iter().map(|helper| helper.real).collect();

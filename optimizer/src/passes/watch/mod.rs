@@ -62,14 +62,20 @@ pub(crate) fn run(shop: &mut Workshop, functions: &[(Function, Facts)]) -> Vec<(
     }
     let mut watches = Vec::new();
     for &(function, _) in functions {
-        let coverage =
-            Coverage::for_loops(function, &watcher.quiet, watcher.shop.world.is_stress_test);
+        let (shop, all) = (&watcher.shop, watcher.shop.world.is_stress_test);
+        let measured = shop.importer.observed.as_ref().map(|_| shop.machine.frequencies(function));
+        let coverage = Coverage::for_loops(function, &watcher.quiet, all, measured.as_ref());
         if let Some(coverage) =
             coverage.filter(|p| watcher.is_rewarding(function, p) && watcher.affords(p))
         {
             coverage.build(function, &watcher.markers, Some(watches.len()));
             watches.push((function, watcher.fold_watched(function)));
         }
+    }
+    // A guessed receiver is doubtful in any code.
+    for &(function, _) in functions.iter().filter(|_| watcher.shop.importer.observed.is_some()) {
+        let Workshop { world, machine, .. } = *watcher.shop;
+        aliasing::trust_accesses(world, machine, function, watcher.markers.would_touch);
     }
     let watched = watches.iter().flat_map(|(_, words)| words.keys().copied()).collect();
     stores::lower_tests(watcher.shop, &watcher.markers, &watched);

@@ -4,6 +4,7 @@ use super::markers::Markers;
 use crate::analysis::effects::{self, Effect};
 use crate::analysis::flow::Flow;
 use crate::analysis::loops::Loop;
+use crate::import::marks;
 use crate::llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
 use crate::passes::LIKELY;
 use crate::policy::budget;
@@ -84,6 +85,21 @@ impl<'s> Survey<'s> {
             && (candidate.size() >= budget::WORK_LOOP || candidate.blocks.iter().any(calls_clone))
     }
 
+    /// Whether the loop goes round often enough between two checks. Tweto's own calls, such as a
+    /// wait's, have no counts, and are left for the gate to judge as it runs.
+    fn repays_checks(&self, candidate: &Loop, frequencies: &HashMap<Block, f64>) -> bool {
+        let leaves = |i: Value| {
+            i.is_call()
+                && marks::count(i).is_some()
+                && effects::on_watched_words(i, self.quiet) == Effect::Unknown
+        };
+        let entries = self.flow.predecessors(candidate.header).filter(|&b| !candidate.contains(b));
+        let exits = candidate.blocks.iter().copied().filter(|b| b.instructions().any(leaves));
+        let checks: f64 = entries.chain(exits).map(|block| frequencies[&block]).sum();
+        let run = |block: &Block| frequencies[block] * block.size() as f64;
+        candidate.blocks.iter().map(run).sum::<f64>() >= checks * budget::WORK_FOR_A_CHECK
+    }
+
     fn is_interrupted(&self, candidate: &Loop) -> bool {
         candidate.blocks.iter().any(|block| self.noisy.contains(block) && self.warm.contains(block))
     }
@@ -106,12 +122,20 @@ impl Coverage {
             .then(|| survey.coverage(&reached))
     }
 
-    /// Watches the loops that do quiet work, or else `all` of them.
-    pub fn for_loops(function: Function, quiet: &HashSet<Function>, all: bool) -> Option<Coverage> {
+    /// Watches the loops that do quiet work, or else `all` of them. `frequencies` are given only if
+    /// they were measured.
+    pub fn for_loops(
+        function: Function,
+        quiet: &HashSet<Function>,
+        all: bool,
+        frequencies: Option<&HashMap<Block, f64>>,
+    ) -> Option<Coverage> {
         let survey = Survey::of(function, quiet);
         let mut loops = Loop::all(&survey.flow);
         loops.retain(|candidate| {
-            survey.does_quiet_work(candidate) || all && survey.warm.contains(&candidate.header)
+            let repays = || frequencies.is_none_or(|known| survey.repays_checks(candidate, known));
+            survey.does_quiet_work(candidate) && repays()
+                || all && survey.warm.contains(&candidate.header)
         });
         let (mut reached, mut gates) = (HashSet::new(), Vec::new());
         for inner in &loops {
