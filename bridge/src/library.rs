@@ -30,6 +30,15 @@ pub fn never_returns(name: &str) -> bool {
     matches!(member, Some("13invalid_rangeEii" | "13invalid_indexEi" | "14invalid_lengthEv"))
 }
 
+/// The insertions and the `flush` of `std::ostream`. Those that take a manipulator are left out.
+pub fn returns_its_stream(name: &str) -> bool {
+    let is_member = |member: &str| {
+        ["9_M_insertI", "3putE", "5writeE", "5flushE"].iter().any(|it| member.starts_with(it))
+            || member.strip_prefix("lsE").is_some_and(|number| number.len() == 1)
+    };
+    name.starts_with("_ZSt16__ostream_insertI") || name.strip_prefix("_ZNSo").is_some_and(is_member)
+}
+
 pub fn is_destructor(name: &str) -> bool {
     ["D0Ev", "D1Ev", "D2Ev"].iter().any(|suffix| name.ends_with(suffix))
 }

@@ -183,6 +183,9 @@ impl<'w> Importer<'w> {
             } else if let Some(callee) = old.called_function().filter(|f| !f.is_intrinsic()) {
                 let target = source.address(callee.value()).unwrap_or(Address::NULL);
                 new.set_callee(self.declare(target, callee.ty(), Some(callee)));
+                if library::returns_its_stream(&callee.name()) && new.ty().is_pointer() {
+                    new.replace_uses(new.operand(0));
+                }
                 if library::never_returns(&callee.name()) {
                     ["noreturn", "cold"].into_iter().for_each(|name| new.call_add(name));
                 }

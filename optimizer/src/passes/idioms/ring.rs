@@ -16,12 +16,17 @@ pub(crate) fn run(function: Function, is_hot: bool) {
         if is_sum && dividend.operand(1).as_integer() == Some(1) {
             shortcut(remainder, true);
         } else if is_hot
-            && (is_sum || dividend.is(Opcode::LLVMPHI))
+            && (is_sum || is_counter(dividend))
             && !remainder.operand(1).is_constant()
         {
             shortcut(remainder, false);
         }
     }
+}
+
+/// LLVM widens a loop's counter, and narrows it again for each use.
+fn is_counter(value: Value) -> bool {
+    value.is(Opcode::LLVMPHI) || value.is(Opcode::LLVMTrunc) && value.operand(0).is(Opcode::LLVMPHI)
 }
 
 /// LLVM does well by itself only with an unsigned constant divisor.

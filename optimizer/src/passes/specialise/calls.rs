@@ -27,6 +27,7 @@ struct Candidate {
 impl Specialiser<'_> {
     /// Redirects native calls to clones, and inlines those that fit. Returns whether any changed.
     pub(super) fn specialise_calls(&mut self, clone: &mut Specialised, facts: &Facts) -> bool {
+        self.pass_results_on(clone.function);
         let flow = Flow::of(clone.function);
         let mut guesses = Evaluator::new(self.shop.world, &flow, facts, Mode::Guess);
         let calls = match self.shop.world.is_stress_test {
@@ -50,6 +51,28 @@ impl Specialiser<'_> {
             changed |= self.specialise_call(clone, &mut caller, candidate, is_last);
         }
         changed
+    }
+
+    /// Where a hot callee only ever returns its first argument, as an `operator<<` does, later calls
+    /// get that argument itself, and so know as much of it.
+    fn pass_results_on(&mut self, function: Function) {
+        for call in function.calls().into_iter().filter(|call| call.ty().is_pointer() && call.is_used()) {
+            let Some(target) = self.shop.importer.native_target(call) else { continue };
+            let work = self.work_of(call);
+            if work.is_some()
+                && !self.shop.importer.is_idle(work)
+                && let Ok(callee) = self.templates.get(&mut self.shop, target)
+                && templates::matches(call, callee)
+                && templates::returns_its_receiver(callee)
+            {
+                call.replace_uses(call.operand(0));
+            }
+        }
+    }
+
+    fn work_of(&mut self, call: Value) -> Option<f64> {
+        let target = self.shop.importer.native_target(call)?;
+        self.shop.importer.work_of_calls(target, marks::count(call)?)
     }
 
     /// Returns whether anything was inlined.
@@ -122,7 +145,7 @@ impl Specialiser<'_> {
         let (world, target) = (self.shop.world, self.shop.importer.native_target(call)?);
         let (address, is_helper) = self.templates.substitute(target);
         let work =
-            marks::count(call).and_then(|count| self.shop.importer.work_of_calls(target, count));
+            self.work_of(call);
         if !is_helper && self.templates.is_modelled(target) || self.shop.importer.is_idle(work) {
             return None;
         }

@@ -186,6 +186,12 @@ pub(crate) fn warm_calls(function: Function) -> Vec<Value> {
     blocks.flat_map(|block| block.instructions()).filter(|i| i.is_call()).collect()
 }
 
+pub(super) fn returns_its_receiver(function: Function) -> bool {
+    let first = function.parameters().first().copied().filter(|it| it.ty().is_pointer());
+    let mut returns = function.blocks().map(|b| b.terminator()).filter(|end| end.is(Opcode::LLVMRet));
+    first.is_some() && !function.parameter_has(0, "byval") && returns.all(|end| end.operands().next() == first)
+}
+
 /// A linker may give one address to functions of different types.
 pub(crate) fn matches(call: Value, callee: Function) -> bool {
     call.call_type() == callee.ty() && call.call_convention() == callee.convention()
