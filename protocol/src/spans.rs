@@ -47,9 +47,14 @@ impl Spans {
 
 impl FromIterator<Span> for Spans {
     fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Spans {
-        let mut set = Spans::default();
-        spans.into_iter().for_each(|span| set.insert(span));
-        set
+        let mut spans: Vec<_> = spans.into_iter().filter(|span| span.size() > 0).collect();
+        spans.sort_unstable();
+        spans.dedup_by(|next, kept| {
+            let touches = next.start <= kept.end;
+            *kept = if touches { kept.hull(*next) } else { *kept };
+            touches
+        });
+        Spans { ends: spans.into_iter().map(|span| (span.start, span.end)).collect() }
     }
 }
 
@@ -66,9 +71,12 @@ mod tests {
         };
         let (mut spans, mut bytes) = (Spans::default(), [false; 300]);
         let range = |span: Span| span.start.0 as usize..span.end.0 as usize;
+        let mut all = Vec::new();
         for _ in 0..60 {
             let added = random_span();
             spans.insert(added);
+            all.push(added);
+            assert!(spans.iter().eq(all.iter().copied().collect::<Spans>().iter()));
             bytes[range(added)].fill(true);
             for asked in std::iter::repeat_with(&mut random_span).take(50) {
                 assert_eq!(spans.covers(asked), bytes[range(asked)].iter().all(|&b| b));

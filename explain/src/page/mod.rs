@@ -47,7 +47,7 @@ pub fn render(report: &Report) -> String {
 fn figures(report: &Report) -> Markup {
     let tally = |Tally { optimized, total }| format!("{optimized}/{total} optimized");
     let (watch, design) = (&report.watch, report.design);
-    let figures = [
+    let mut figures = vec![
         ("Processes", tally(report.processes)),
         ("Call sites", tally(report.call_sites)),
         ("Scheduler", summary::scheduler(report)),
@@ -55,6 +55,18 @@ fn figures(report: &Report) -> Markup {
         ("Compile", summary::compile(report)),
         ("Design", words::counted(design.modules, "module", "modules")),
     ];
+    if report.spawned.total > 0 {
+        figures.insert(1, ("Spawned", tally(report.spawned)));
+    }
+    if let Some(profile) = report.profile.as_ref().filter(|profile| profile.with_bitcode > 0) {
+        figures.insert(
+            0,
+            (
+                "Specialised",
+                format!("{} of the time", words::percent(profile.specialised, profile)),
+            ),
+        );
+    }
     html! {
         dl.figures { @for (name, value) in figures { div { dt { (name) } dd { (text(&value)) } } } }
     }
@@ -103,6 +115,13 @@ fn split(profile: &Profile) -> Markup {
                         td.dim {
                             (text(library.remedy.as_deref().unwrap_or("called by the model")))
                         }
+                    }
+                }
+                @for (topic, samples) in words::topics(profile) {
+                    tr {
+                        th { (topic) }
+                        td.number { (words::percent(samples, profile)) }
+                        td.dim { "within the parts above" }
                     }
                 }
             }

@@ -90,7 +90,6 @@ pub const CALLER_FRAME: u64 = 16 * 1024;
 
 /// In bytes.
 pub const DISSOLVED_OBJECT: u64 = 512;
-pub const DISSOLVED_EXTENSIONS: u64 = 32;
 /// Instructions duplicated for one object.
 pub const DUPLICATED: usize = 1500;
 

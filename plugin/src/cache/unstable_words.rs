@@ -14,6 +14,7 @@ const FILE: &str = "unstable-words";
 pub(crate) const BRIEFLY: Duration = Duration::from_millis(50);
 
 /// The way to a word: from a root, add an offset and follow the pointer there, and so on.
+#[cfg_attr(test, derive(Default))]
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct WordPath {
     root: usize,

@@ -9,6 +9,7 @@ use crate::cache::unstable_words::WordPath;
 use crate::guard::{self, catching_panics, keeping_errno};
 use crate::snapshot::binding::Bound;
 use crate::snapshot::memory::{OwnMemory, Permanence};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use tweto_protocol::manifest::{self, Gate, Layout};
@@ -31,6 +32,14 @@ struct Word {
     has_changed: AtomicBool,
 }
 
+/// The watched bytes among eight aligned ones, which lie in one page.
+#[derive(Default)]
+struct Cell {
+    address: u64,
+    mask: u64,
+    value: u64,
+}
+
 #[derive(Default)]
 struct Watch {
     /// The code does not fit this run's objects, so every check fails.
@@ -38,6 +47,8 @@ struct Watch {
     /// Words whose memory stays mapped, or does while the program break is above `heap_end`.
     direct: Vec<Word>,
     heap_end: u64,
+    /// The same words again, as they are read.
+    cells: Vec<Cell>,
     /// The page of a direct word may have become unreadable, so they too are read through the kernel.
     is_at_risk: AtomicBool,
     /// Words that are read through the kernel.
@@ -57,10 +68,18 @@ type Learn = Box<dyn Fn(Vec<WordPath>) + Send + Sync>;
 
 struct Watching {
     watches: Vec<Watch>,
-    all: Spans,
+    /// In order. No two touch.
+    all: Vec<Span>,
     filter: Vec<u8>,
     max_patience: u64,
     learn: Learn,
+}
+
+impl Watching {
+    fn overlaps(&self, span: Span) -> bool {
+        let next = self.all.partition_point(|watched| watched.end <= span.start);
+        span.size() > 0 && self.all.get(next).is_some_and(|watched| watched.overlaps(span))
+    }
 }
 
 static WATCHING: OnceLock<Watching> = OnceLock::new();
@@ -95,10 +114,12 @@ pub(crate) fn install(
                 filter[(granule % manifest::FILTER_SIZE) as usize] = 1;
             }
         }
-        watch.cost = CALL_COST + (watch.direct.len() / WORDS_PER_ITERATION) as u64;
+        watch.cells = cells(&watch.direct);
+        watch.cost = CALL_COST + (watch.cells.len() / WORDS_PER_ITERATION) as u64;
         watch.cost += cost_through_kernel(&watch.unmappable);
         watches.push(watch);
     }
+    let all = all.iter().collect();
     let max_patience = if options.is_stress_test { 0 } else { MAX_PATIENCE };
     let watching = WATCHING.get_or_init(|| Watching { watches, all, filter, max_patience, learn });
     Some([
@@ -106,6 +127,19 @@ pub(crate) fn install(
         (manifest::OVERLAPS_SYMBOL, overlaps as *const () as u64),
         (manifest::FILTER_SYMBOL, watching.filter.as_ptr() as u64),
     ])
+}
+
+fn cells(words: &[Word]) -> Vec<Cell> {
+    let mut cells = BTreeMap::<u64, Cell>::new();
+    for word in words {
+        for (at, byte) in (word.span.start.0..word.span.end.0).zip(word.value.to_le_bytes()) {
+            let (address, shift) = (at / 8 * 8, at % 8 * 8);
+            let cell = cells.entry(address).or_insert(Cell { address, ..Cell::default() });
+            cell.mask |= 0xff << shift;
+            cell.value |= u64::from(byte) << shift;
+        }
+    }
+    cells.into_values().collect()
 }
 
 fn cost_through_kernel(words: &[Word]) -> u64 {
@@ -117,7 +151,7 @@ pub(crate) extern "C" fn pages_at_risk(start: u64, size: u64) {
     catching_panics(|| {
         let end = start.saturating_add(size).saturating_add(PAGE as u64 - 1) & !(PAGE as u64 - 1);
         let pages = Span { start: Address(start.min(end)), end: Address(end) };
-        let watching = WATCHING.get().filter(|watching| watching.all.overlaps(pages));
+        let watching = WATCHING.get().filter(|watching| watching.overlaps(pages));
         for watch in watching.iter().flat_map(|watching| &watching.watches) {
             if watch.direct.iter().any(|word| word.span.overlaps(pages)) {
                 watch.is_at_risk.store(true, Relaxed);
@@ -128,7 +162,7 @@ pub(crate) extern "C" fn pages_at_risk(start: u64, size: u64) {
 
 /// In doubt, the answer sends control to the general code.
 extern "C" fn overlaps(address: u64, size: u64) -> bool {
-    let test = || Some(WATCHING.get()?.all.overlaps(Span::new(Address(address), size)));
+    let test = || Some(WATCHING.get()?.overlaps(Span::new(Address(address), size)));
     catching_panics(test).flatten().unwrap_or(true)
 }
 
@@ -149,7 +183,9 @@ fn check_words(watching: &Watching, watch: &Watch, gate: &mut Gate) -> bool {
         // SAFETY: sbrk(0) changes nothing.
         let is_mapped = watch.heap_end <= unsafe { libc::sbrk(0) } as u64;
         // SAFETY: each direct word is readable, by its permanence and the two tests above.
-        (is_mapped && watch.direct.iter().all(|word| unsafe { word.holds() }), watch.cost)
+        let differs =
+            |it: &Cell| unsafe { (it.address as *const u64).read_volatile() & it.mask ^ it.value };
+        (is_mapped && watch.cells.iter().fold(0, |any, cell| any | differs(cell)) == 0, watch.cost)
     };
     let holds = !watch.is_shut && direct_words_hold && hold_safely(&watch.unmappable);
     let count = if holds { &watch.passed } else { &watch.failed };
@@ -175,25 +211,6 @@ fn note_changes(watch: &Watch, learn: &Learn) {
     let changed: Vec<_> = words.filter(is_new).map(|word| word.path.clone()).collect();
     if !changed.is_empty() {
         learn(changed);
-    }
-}
-
-impl Word {
-    /// # Safety
-    /// The word must be mapped.
-    unsafe fn holds(&self) -> bool {
-        let at = self.span.start.0 as *const u8;
-        // SAFETY: by the caller's promise.
-        self.value
-            == unsafe {
-                match self.span.size() {
-                    8 => at.cast::<u64>().read_unaligned(),
-                    4 => at.cast::<u32>().read_unaligned().into(),
-                    size => {
-                        (0..size as usize).fold(0, |sum, i| sum | u64::from(*at.add(i)) << (8 * i))
-                    }
-                }
-            }
     }
 }
 
@@ -247,6 +264,34 @@ mod tests {
             let watch = Watch { is_shut, ..Watch::default() };
             let mut gate = Gate { skip: 0, patience: 0, work: 0 };
             assert_eq!(check_words(&watching_nothing(), &watch, &mut gate), !is_shut);
+        }
+    }
+
+    #[test]
+    fn a_check_reads_each_watched_byte_and_no_other() {
+        let mut memory = [u64::MAX; 3];
+        let (start, size) = (memory.as_mut_ptr().cast::<u8>(), size_of_val(&memory));
+        let word = |(offset, size): (u64, u64)| Word {
+            span: Span::new(Address(start as u64 + offset), size),
+            value: u64::MAX >> (64 - 8 * size),
+            path: WordPath::default(),
+            has_changed: true.into(),
+        };
+        let words = [(1, 1), (6, 4), (12, 8)].map(word);
+        let watch = Watch { cells: cells(&words), ..Watch::default() };
+        for offset in 0..size {
+            let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+            // SAFETY: the byte is within `memory`.
+            let set = |byte| unsafe { start.add(offset).write(byte) };
+            set(0x7f);
+            let is_watched =
+                words.iter().any(|it| it.span.contains(Address(start as u64 + offset as u64)));
+            assert_eq!(
+                check_words(&watching_nothing(), &watch, &mut gate),
+                !is_watched,
+                "{offset}"
+            );
+            set(0xff);
         }
     }
 

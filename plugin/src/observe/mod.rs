@@ -39,7 +39,7 @@ impl Observing {
     }
 
     pub fn finish(self) {
-        if let Some(seen) = self.observer.finish() {
+        if let Some(seen) = self.observer.finish(self.is_complete) {
             observations::add(&self.bucket, seen, self.is_complete, self.enough_work);
         }
     }

@@ -21,8 +21,8 @@ pub(crate) struct Observer {
     counters: BTreeMap<Address, Counted>,
     segments: Vec<Span>,
     images: Vec<Image>,
-    /// With the index of each.
-    roots: BTreeMap<Address, usize>,
+    /// With the index of each. They are sorted only when the run ends.
+    roots: Vec<(Address, usize)>,
 }
 
 impl Observer {
@@ -37,8 +37,7 @@ impl Observer {
         }
         segments.sort();
         segments.dedup();
-        let roots = snapshot.roots().into_iter().enumerate().rev();
-        let roots = roots.map(|(index, root)| (root, index)).collect();
+        let roots = snapshot.roots().into_iter().zip(0..).collect();
         Observer { counters, segments, images: snapshot.images.clone(), roots }
     }
 
@@ -68,7 +67,10 @@ impl Observer {
     }
 
     /// A library may have been unloaded by now, and reading through a file cannot fault.
-    pub fn finish(self) -> Option<Observation> {
+    pub fn finish(mut self, is_complete: bool) -> Option<Observation> {
+        // Only a complete observation has receivers.
+        self.roots.retain(|_| is_complete);
+        self.roots.sort_unstable();
         let (memory, mut seen) = (File::open("/proc/self/mem").ok()?, Observation::default());
         let mut samples = HashMap::<_, Vec<_>>::new();
         recorder::samples().for_each(|sample| samples.entry(sample.site).or_default().push(sample));
@@ -118,10 +120,12 @@ impl Observer {
 
     fn near(&self, address: Address) -> Option<Near> {
         Near::in_image(address, &self.images).or_else(|| {
-            let (below, above) = (self.roots.range(..=address), self.roots.range(address..));
-            let neighbours = below.rev().take(1).chain(above.take(1));
-            let nears =
-                neighbours.map(|(root, &index)| Near(index, address.0.wrapping_sub(root.0) as i64));
+            let (below, above) =
+                self.roots.split_at(self.roots.partition_point(|it| it.0 < address));
+            let near = |&(root, index): &(Address, usize)| {
+                Near(index, address.0.wrapping_sub(root.0) as i64)
+            };
+            let nears = below.last().into_iter().chain(above.first()).map(near);
             nears.min_by_key(|near| near.1.unsigned_abs()).filter(|it| it.1.unsigned_abs() < REACH)
         })
     }

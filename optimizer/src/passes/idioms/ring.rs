@@ -15,9 +15,7 @@ pub(crate) fn run(function: Function, is_hot: bool) {
         let is_sum = dividend.is(Opcode::LLVMAdd);
         if is_sum && dividend.operand(1).as_integer() == Some(1) {
             shortcut(remainder, true);
-        } else if is_hot
-            && (is_sum || is_counter(dividend))
-            && !remainder.operand(1).is_constant()
+        } else if is_hot && (is_sum || is_counter(dividend)) && !remainder.operand(1).is_constant()
         {
             shortcut(remainder, false);
         }

@@ -56,7 +56,9 @@ impl Specialiser<'_> {
     /// Where a hot callee only ever returns its first argument, as an `operator<<` does, later calls
     /// get that argument itself, and so know as much of it.
     fn pass_results_on(&mut self, function: Function) {
-        for call in function.calls().into_iter().filter(|call| call.ty().is_pointer() && call.is_used()) {
+        for call in
+            function.calls().into_iter().filter(|call| call.ty().is_pointer() && call.is_used())
+        {
             let Some(target) = self.shop.importer.native_target(call) else { continue };
             let work = self.work_of(call);
             if work.is_some()
@@ -144,8 +146,7 @@ impl Specialiser<'_> {
     fn candidate(&mut self, call: Value, guesses: &mut Evaluator) -> Option<Candidate> {
         let (world, target) = (self.shop.world, self.shop.importer.native_target(call)?);
         let (address, is_helper) = self.templates.substitute(target);
-        let work =
-            self.work_of(call);
+        let work = self.work_of(call);
         if !is_helper && self.templates.is_modelled(target) || self.shop.importer.is_idle(work) {
             return None;
         }

@@ -103,9 +103,7 @@ impl<'w> Specialiser<'w> {
         });
         // A payload is deferred from its constructor to its destructor or not at all.
         let bodies: Option<_> = bodies.collect();
-        if design.extension_count <= budget::DISSOLVED_EXTENSIONS {
-            this.deferred = bodies.unwrap_or_default();
-        }
+        this.deferred = bodies.unwrap_or_default();
         this
     }
 

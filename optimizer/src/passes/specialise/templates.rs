@@ -188,8 +188,11 @@ pub(crate) fn warm_calls(function: Function) -> Vec<Value> {
 
 pub(super) fn returns_its_receiver(function: Function) -> bool {
     let first = function.parameters().first().copied().filter(|it| it.ty().is_pointer());
-    let mut returns = function.blocks().map(|b| b.terminator()).filter(|end| end.is(Opcode::LLVMRet));
-    first.is_some() && !function.parameter_has(0, "byval") && returns.all(|end| end.operands().next() == first)
+    let mut returns =
+        function.blocks().map(|b| b.terminator()).filter(|end| end.is(Opcode::LLVMRet));
+    first.is_some()
+        && !function.parameter_has(0, "byval")
+        && returns.all(|end| end.operands().next() == first)
 }
 
 /// A linker may give one address to functions of different types.
