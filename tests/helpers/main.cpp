@@ -1,24 +1,15 @@
 // Calls each helper and the library function that it stands for, and compares what they do.
+#include "cast_checks.h"
 #include "helpers.h"
 #include "scheduler/timeline.h"
+#include "stream_checks.h"
 #include <cmath>
-#include <iostream>
-#include <random>
 #include <vector>
 
 using namespace sc_core;
 using namespace tweto;
 
 namespace {
-
-std::mt19937_64 random_bits(1);
-unsigned checks, failures;
-
-void expect(bool holds, const char* what) {
-    ++checks;
-    if (!holds && ++failures < 20) std::cout << "differs: " << what << '\n';
-}
-#define EXPECT(condition) expect(condition, #condition)
 
 template <int N> struct Note : tlm::tlm_extension<Note<N>> {
     std::vector<int>* freed;
@@ -181,6 +172,8 @@ int sc_main(int argc, char* argv[]) {
     check_times();
     check_quantum();
     check_tree();
+    check_streams();
+    check_casts();
     check_timeline();
     for (int i = 0; i < 400; ++i) check_payload(i % 2, i / 2 % 2);
     unsigned listed = 0;

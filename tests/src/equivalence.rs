@@ -4,13 +4,18 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{Outcome, Program};
 
-/// Compares `TWETO=eager`, with a cold and then a warm cache, to `TWETO=off`, and returns the cold
-/// run. Leaving every process or the scheduler alone fails too: doing nothing proves nothing.
+/// Compares `TWETO=eager` to `TWETO=off`: with a cold cache, with a warm one, and with the code that
+/// those runs guide. Returns the cold run. Leaving every process or the scheduler alone fails too:
+/// doing nothing proves nothing.
 pub fn check_equivalence(program: &Program) -> Result<Outcome> {
     let native = run_natively(program)?;
     let eager = program.env("TWETO", "eager");
     let cold = check_run(&eager, &native).context("TWETO=eager with a cold cache")?;
-    check_run(&eager, &native).context("TWETO=eager with a warm cache")?;
+    let trusting = eager.env("TWETO_STRESS", "guided");
+    let warm = check_run(&trusting, &native).context("TWETO=eager with a warm cache")?;
+    if warm.report["guided"] != true {
+        check_run(&trusting, &native).context("TWETO=eager, guided by the runs before")?;
+    }
     Ok(cold)
 }
 
@@ -53,7 +58,8 @@ fn check_behaviour(actual: &Outcome, native: &Outcome) -> Result<()> {
 fn check_run(program: &Program, native: &Outcome) -> Result<Outcome> {
     let actual = program.run()?;
     check_behaviour(&actual, native)?;
-    ensure!(actual.optimized("processes") > 0, "no process was optimised: {:#}", actual.report);
+    let optimized = actual.optimized("processes") + actual.optimized("spawned");
+    ensure!(optimized > 0, "no process was optimised: {:#}", actual.report);
     let scheduler = &actual.report["scheduler"];
     ensure!(scheduler["optimized"] == true, "the scheduler was the kernel's: {scheduler}");
     Ok(actual)

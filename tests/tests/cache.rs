@@ -352,18 +352,18 @@ fn unreadable_unstable_words_and_history_are_not_replaced() -> Result<()> {
 }
 
 #[test]
-fn result_that_was_cut_short_is_not_kept() -> Result<()> {
+fn result_with_a_warning_is_not_kept() -> Result<()> {
     with_platform(|program, folder| {
         // Written by another process, so that no thread of this one can fork with it open.
         let script = r"printf '#!/bin/sh\ncat answer >&0; exec cat\n' > stub; chmod +x stub";
         succeed(Command::new("sh").current_dir(folder).args(["-c", script]))?;
-        for (is_cut_short, kept) in [(true, 0), (false, 1)] {
-            let message = serde_json::json!({"Done": {"is_cut_short": is_cut_short}}).to_string();
+        for (warnings, kept) in [(vec!["a unit is damaged"], 0), (vec![], 1)] {
+            let message = serde_json::json!({"Done": {"warnings": warnings}}).to_string();
             let length = (message.len() as u64).to_le_bytes();
             fs::write(folder.join("answer"), [&length, message.as_bytes(), &[0; 8]].concat())?;
             let outcome = run(&program.env("TWETO_OPTIMIZER", folder.join("stub")), USUAL)?;
             ensure!(outcome.report["scheduler"]["optimized"] == true, "not used: {outcome:?}");
-            ensure!(entries(program)?.len() == kept, "cut short: {is_cut_short}");
+            ensure!(entries(program)?.len() == kept, "with {warnings:?}");
         }
         Ok(())
     })

@@ -2,6 +2,9 @@
 
 use super::effects;
 use crate::llvm::{Block, Function, Opcode, Value};
+use petgraph::algo::dominators::simple_fast;
+use petgraph::graph::{DiGraph, NodeIndex};
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 pub(crate) struct Flow {
@@ -9,7 +12,8 @@ pub(crate) struct Flow {
     pub order: Vec<Block>,
     rank: HashMap<Block, usize>,
     predecessors: Vec<Vec<usize>>,
-    dominator: Vec<usize>,
+    /// Most users of a flow never ask.
+    dominator: OnceCell<Vec<usize>>,
 }
 
 impl Flow {
@@ -33,8 +37,7 @@ impl Flow {
         for (index, block) in order.iter().enumerate() {
             block.successors().iter().for_each(|next| predecessors[rank[next]].push(index));
         }
-        let dominator = dominators(&predecessors);
-        Flow { order, rank, predecessors, dominator }
+        Flow { order, rank, predecessors, dominator: OnceCell::new() }
     }
 
     pub fn instructions(&self) -> Vec<Value> {
@@ -60,8 +63,9 @@ impl Flow {
         else {
             return false;
         };
+        let dominator = self.dominator.get_or_init(|| dominators(&self.predecessors));
         while below > above {
-            below = self.dominator[below];
+            below = dominator[below];
         }
         below == above
     }
@@ -110,27 +114,15 @@ fn likely_successors(block: Block) -> impl Iterator<Item = Block> {
     successors.filter(move |&(index, _)| !block.is_unlikely_edge(index)).map(|(_, next)| next)
 }
 
-/// The immediate dominator of each block, by the iterative method of Cooper, Harvey and Kennedy.
+/// The immediate dominator of each block. The entry has itself.
 fn dominators(predecessors: &[Vec<usize>]) -> Vec<usize> {
-    const UNSET: usize = usize::MAX;
-    let mut dominator = vec![UNSET; predecessors.len()];
-    dominator[0] = 0;
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for block in 1..predecessors.len() {
-            let known = predecessors[block].iter().copied().filter(|&p| dominator[p] != UNSET);
-            let common = known.reduce(|mut left, mut right| {
-                while left != right {
-                    let later = if left > right { &mut left } else { &mut right };
-                    *later = dominator[*later];
-                }
-                left
-            });
-            let common = common.unwrap_or(0);
-            changed |= std::mem::replace(&mut dominator[block], common) != common;
-        }
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = predecessors.iter().map(|_| graph.add_node(())).collect();
+    for (&to, sources) in nodes.iter().zip(predecessors) {
+        sources.iter().for_each(|&from| _ = graph.add_edge(nodes[from], to, ()));
     }
-    dominator
+    let tree = simple_fast(&graph, nodes[0]);
+    nodes.iter().map(|&node| tree.immediate_dominator(node).map_or(0, NodeIndex::index)).collect()
 }
 
 /// The `open` blocks that can be reached from `pending` through open blocks.

@@ -6,6 +6,7 @@
 use crate::llvm::{Function, Machine, Module, Opcode};
 use crate::world::SLOT_PREFIX;
 use anyhow::{Context, Result, anyhow, ensure};
+use gimli::{EndianSlice, LittleEndian, Reader};
 use object::{Object, ObjectSection};
 use std::collections::{HashMap, HashSet};
 use std::process::Command;
@@ -155,13 +156,11 @@ fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
 fn total_frames(object: &[u8]) -> Result<u64> {
     let mut total = 0;
     for section in object::File::parse(object)?.sections() {
-        let mut records = if section.name()? == ".stack_sizes" { section.data()? } else { &[] };
-        while let Some(rest) = records.get(8..) {
-            let length = 1 + rest.iter().take_while(|&byte| byte & 0x80 != 0).count();
-            let digits = rest.get(..length).context("a frame size is cut short")?;
-            let size = digits.iter().rev().fold(0, |size, byte| size << 7 | u64::from(byte & 0x7f));
-            total += size + FRAME_OVERHEAD;
-            records = &rest[length..];
+        let records = if section.name()? == ".stack_sizes" { section.data()? } else { &[] };
+        let mut records = EndianSlice::new(records, LittleEndian);
+        while !records.is_empty() {
+            records.skip(8)?;
+            total += records.read_uleb128()? + FRAME_OVERHEAD;
         }
     }
     Ok(total)

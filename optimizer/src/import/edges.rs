@@ -136,3 +136,46 @@ impl Counts {
         needed
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::flow::Flow;
+    use crate::llvm::Module;
+
+    /// The exit of the first loop is rarer than the way to `rare`.
+    const TWO_LOOPS: &str = "
+        declare void @work()
+        define void @test(i1 %a, i1 %b, i1 %c, i1 %d) {
+        entry:  br i1 %a, label %first, label %never
+        first:  call void @work()
+                br i1 %b, label %rare, label %empty
+        rare:   call void @work()
+                br label %latch
+        empty:  br label %latch
+        latch:  br i1 %c, label %first, label %second
+        second: call void @work()
+                br i1 %d, label %second, label %end
+        never:  call void @work()
+                br label %end
+        end:    ret void
+        }";
+
+    /// The probe of `empty` has vanished.
+    const COUNTERS: [u64; 8] = [1, 1_000_000, 10, 0, 1_000_000, 500_000, 0, 1];
+
+    fn warm_blocks(hot: &[usize]) -> Vec<usize> {
+        let function = Module::parse(TWO_LOOPS).unwrap().function("test").unwrap();
+        let counts = Counts::infer(function, |block| COUNTERS[block as usize]);
+        assert_eq!(counts.of_block(3), 999_990);
+        counts.weigh(function, hot);
+        let warm = Flow::of(function).warm_blocks();
+        function.blocks().enumerate().filter(|it| warm.contains(&it.1)).map(|it| it.0).collect()
+    }
+
+    #[test]
+    fn a_rare_edge_is_cold_unless_it_leads_to_hot_code() {
+        assert_eq!(warm_blocks(&[1, 4]), [0, 1, 3, 4]);
+        assert_eq!(warm_blocks(&[1, 4, 5]), [0, 1, 3, 4, 5]);
+    }
+}

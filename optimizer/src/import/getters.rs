@@ -4,16 +4,17 @@
 //! concluded: on x86-64 a plain load may be an acquiring one, so LLVM and watched code still take
 //! the call for an unknown one.
 
-use crate::llvm::disassemble;
 use crate::world::World;
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use tweto_protocol::{Address, Span};
 
 /// The attribute on the declaration of such a function.
 pub(crate) const GETTER: &str = "tweto-getter";
 /// In bytes.
 const LONGEST: u64 = 48;
-/// These write nothing but flags and their last operand.
-const COMPUTING: [&str; 10] = ["mov", "lea", "and", "or", "xor", "add", "sub", "sh", "sar", "set"];
+/// A call need not preserve these.
+const SCRATCH: [Register; 6] =
+    [Register::RAX, Register::RCX, Register::RDX, Register::RSI, Register::RDI, Register::ZMM0];
 
 pub(crate) fn is_at(world: &World, address: Address) -> bool {
     let segment = world.image(address).and_then(|i| i.code.iter().find(|c| c.contains(address)));
@@ -22,25 +23,23 @@ pub(crate) fn is_at(world: &World, address: Address) -> bool {
 }
 
 fn is_getter(code: &[u8]) -> bool {
-    let lines = disassemble(code);
-    lines.iter().find(|line| !only_reads(line)).is_some_and(|line| line == "retq")
+    let last = Decoder::new(64, code, DecoderOptions::NONE).into_iter().find(|it| !only_reads(it));
+    last.is_some_and(|last| last.mnemonic() == Mnemonic::Ret && last.op_count() == 0)
 }
 
-fn only_reads(line: &str) -> bool {
-    let line = line.split('#').next().unwrap_or_default().trim();
-    let (name, operands) = line.split_once('\t').unwrap_or((line, ""));
-    let last = operands.rsplit(", ").next().unwrap_or_default();
-    let is_scratch = |register: &str| {
-        let family = register.strip_prefix(['e', 'r']).unwrap_or(register);
-        ["ax", "al", "cx", "cl", "dx", "dl", "si", "di", "xmm0"].contains(&family)
-    };
-    let compares =
-        ["test", "cmp"].iter().any(|stem| name.len() == stem.len() + 1 && name.starts_with(stem));
-    let computes = COMPUTING.iter().any(|stem| name.starts_with(stem)) && !name.contains("dir");
-    name == "endbr64"
-        || name.starts_with("nop")
-        || compares
-        || computes && last.strip_prefix('%').is_some_and(is_scratch)
+fn only_reads(instruction: &Instruction) -> bool {
+    use Mnemonic::*;
+    match instruction.mnemonic() {
+        Endbr64 | Nop | Test | Cmp => true,
+        // These write nothing but flags and their first operand.
+        Mov | Movzx | Movsx | Movsxd | Movd | Movq | Movss | Movsd | Lea | And | Or | Xor | Add
+        | Sub | Shl | Shr | Sar | Sete | Setne | Seta | Setae | Setb | Setbe | Setg | Setge
+        | Setl | Setle => {
+            instruction.op0_kind() == OpKind::Register
+                && SCRATCH.contains(&instruction.op0_register().full_register())
+        }
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -49,7 +48,6 @@ mod tests {
 
     #[test]
     fn only_straight_reading_code_is_a_getter() {
-        crate::llvm::Machine::host("").unwrap();
         let cases: [(&str, &[u8], bool); 13] = [
             ("probe, load", b"\x3e\x0f\x1f\x05\x10\x00\x00\x00\x48\x8b\x47\x08\xc3", true),
             ("movzbl, test, setne", b"\x0f\xb6\x47\x28\x84\xc0\x0f\x95\xc0\xc3", true),

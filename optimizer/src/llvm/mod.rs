@@ -1,13 +1,20 @@
 //! Handles over LLVM's C API. All of the optimiser's calls into LLVM are in this folder.
 //!
-//! The context and the modules are never freed, since the process serves one job. A handle is thus
-//! valid until its own value is erased, and the passes never use one after that. Each method
-//! expects the kind of value that its name implies. Those two rules are the safety argument for
-//! every `unsafe` block here.
+//! **This folder is not memory-safe by its types.** A handle is a plain pointer, and its methods are
+//! not marked `unsafe` only because nearly every line of every pass would be. Callers must keep two
+//! rules, which are the safety argument for every `unsafe` block here:
+//!
+//! - Each method expects the kind of value that its name implies.
+//! - The handles of a function's instructions and blocks end when LLVM edits that function:
+//!   `Machine::run`, `Block::demote` and `remove_unreachable_blocks` may free any of them, and `erase`,
+//!   `inline` and `without_unwind` free their own. Contexts, modules, types and constants are never
+//!   freed, nor are functions until `Machine::run_on_module`.
+//!
+//! A breach cannot reach the simulation, which is another process, unless it makes valid but wrong
+//! code.
 
 mod block;
 mod builder;
-mod disassembler;
 mod function;
 mod lines;
 mod module;
@@ -19,7 +26,6 @@ mod value;
 
 pub(crate) use block::Block;
 pub(crate) use builder::Builder;
-pub(crate) use disassembler::disassemble;
 pub(crate) use function::Function;
 pub(crate) use llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
 pub(crate) use module::{Machine, Module, Ranges};

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 
-pub(super) const TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
+const TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Module(pub(super) LLVMModuleRef);
@@ -148,7 +148,6 @@ impl Machine {
             LLVMInitializeX86TargetMC();
             LLVMInitializeX86AsmPrinter();
             LLVMInitializeX86AsmParser();
-            LLVMInitializeX86Disassembler();
             let options = [
                 c"tweto",
                 // The default way to follow variables is slow even where there are none.
