@@ -36,6 +36,9 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
     summary.add_causes("left", findings::causes(&[], left));
     summary.add_causes("into native code", findings::causes(&[], others));
     summary.add(format!("  scheduler   {}", scheduler(report)));
+    for item in &report.turned_off {
+        summary.add(format!("  turned off  {}: {}", item.optimization, item.reason));
+    }
     let watch = &report.watch;
     summary
         .add(format!("  watched     {} words, {} failed checks", watch.words, watch.failed_checks));

@@ -130,6 +130,7 @@ fn accelerate<'k>(
     let topology = topology.unwrap_or_default();
     report::draw(report, &topology, &program);
     report::describe(report, &elaboration);
+    report.turned_off = report::turned_off::list(&elaboration, &program);
     if settings.mode == Mode::Off {
         report::set_all_native(report, "TWETO=off");
         return Ok(());

@@ -1,6 +1,7 @@
 //! Fills in the pass report, and writes it before simulation and again at a normal exit.
 
 mod routes;
+pub(crate) mod turned_off;
 
 use crate::cache::history::History;
 use crate::install::watch;

@@ -29,6 +29,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
     pub warnings: Vec<String>,
+    pub turned_off: Vec<TurnedOff>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
     pub process_list: Vec<Process>,
@@ -36,6 +37,13 @@ pub struct Report {
     /// Direct calls to the user's code that has no bitcode. They are not call sites.
     pub native_call_list: Vec<Site>,
     pub graph: Graph,
+}
+
+/// An optimisation that the way in which the program was built rules out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TurnedOff {
+    pub optimization: String,
+    pub reason: String,
 }
 
 /// The modules and primitive channels of the design, and what their ports are bound to.

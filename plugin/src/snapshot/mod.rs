@@ -6,3 +6,4 @@ pub(crate) mod heap;
 pub(crate) mod images;
 pub(crate) mod mapped;
 pub(crate) mod memory;
+pub(crate) mod usage;
