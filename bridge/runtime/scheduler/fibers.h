@@ -106,7 +106,8 @@ struct Fibers final : sc_cor_pkg {
     sc_cor* create(std::size_t size, sc_cor_fn* function, void* argument) override {
         // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
         std::size_t stagger = made++ % 16 * 256;
-        sc_cor* stack = stock->create(size + 4096, function, argument);
+        // SystemC 2.3.3 rounds the size up only after it has allocated the stack.
+        sc_cor* stack = stock->create((size + 4096 + 15) & -16, function, argument);
         // LeakSanitizer does not look for pointers in these stacks.
         if (__lsan_ignore_object) __lsan_ignore_object(stack);
         Stack extent;
