@@ -1,12 +1,14 @@
 //! Builds the two libraries that the executables carry, since `cargo install` delivers only
 //! executables: the plugin, and clang's pass plugin.
 
+mod old_glibc;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// All that decides what specialised code is. Their hash keeps one build's cache from another's.
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 11] = [
     "../protocol",
     "../cache",
     "../bridge",
@@ -15,6 +17,8 @@ const SOURCES: [&str; 9] = [
     "../optimizer/shim",
     "../optimizer/build.rs",
     "embed",
+    "old_glibc.c",
+    "old_glibc.rs",
     "../Cargo.lock",
 ];
 
@@ -35,6 +39,7 @@ fn main() {
     let build = format!("{}-{sources}", env!("CARGO_PKG_VERSION"));
     println!("cargo::rustc-env=TWETO_SOURCES={sources}");
     println!("cargo::rustc-env=TWETO_BUILD={build}");
+    list_warnings(&out);
     build_embed(&out);
     build_plugin(&out, &build);
 }
@@ -62,6 +67,11 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) {
     }
 }
 
+fn list_warnings(out: &Path) {
+    let list = std::fs::File::create(out.join("warnings.txt")).expect("OUT_DIR is writable");
+    run(Command::new("clang++-19").arg("--autocomplete=-W").stdout(list));
+}
+
 fn build_embed(out: &Path) {
     let (source, library) = (Path::new("embed/embed.cpp"), out.join("embed.so"));
     let modified = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
@@ -80,8 +90,10 @@ fn build_plugin(out: &Path, build: &str) {
     // One folder for all of the outer build's modes, which would each have their own OUT_DIR.
     let target = out.ancestors().nth(3).unwrap_or(out).join("plugin-build");
     run(Command::new(std::env::var_os("CARGO").expect("cargo sets CARGO"))
-        .args(["build", "--package=tweto-plugin", "--profile=plugin", "--target-dir"])
+        .args(["rustc", "--package=tweto-plugin", "--profile=plugin", "--target-dir"])
         .arg(&target)
+        .arg("--")
+        .args(old_glibc::prepare(&target.join("old-glibc")))
         .env("TWETO_BUILD", build)
         .env_remove("CARGO_BUILD_TARGET")
         .env_remove("RUSTC_WORKSPACE_WRAPPER"));

@@ -1,24 +1,46 @@
-//! Reads a clang command line just enough to tell whether it links, and what.
+//! Reads a command line just enough to tell its options from its inputs, and what it links.
 
 use crate::response;
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const STOP_BEFORE_LINKING: &str = "-c --compile -S --assemble -E --preprocess -M -MM -r \
     -fsyntax-only --precompile --analyze -emit-ast --emit-static-lib";
 /// Options whose value is a separate argument that is not an input.
 const TAKE_A_VALUE: &str = "-MF -MT -MQ -MJ -x -D -U -include -include-pch -imacros -iquote \
-    -idirafter -isysroot -Xclang -Xassembler -Xpreprocessor -mllvm -target -B -u -z -e";
+    -idirafter -isysroot -Xclang -Xassembler -Xpreprocessor -mllvm -target -B -u -z -e \
+    --param -aux-info -dumpbase -dumpbase-ext -dumpdir -iprefix -iwithprefix -iwithprefixbefore \
+    -imultilib --sysroot --include --imacros --serialize-diagnostics";
+/// The same, of those whose value matters to a link.
+const TAKE_A_PLACE: &str = "-o --output -I -isystem -L -l -T -Xlinker";
+const SOURCE_EXTENSIONS: &str = "c i cc cp cpp cxx c++ C CPP ii h hh hpp hxx H s S sx";
 /// The same, of the linker's.
-const TAKE_A_NAME: &str = "-soname --soname -h -Map -rpath -rpath-link -R --exclude-libs";
+const TAKE_A_NAME: &str = "-soname --soname -h -rpath -rpath-link -R --exclude-libs";
 
 /// A command line, and the words that its response files stand for.
 pub(crate) struct Line {
     arguments: Vec<OsString>,
     /// Each with the index of the argument that it comes from.
     words: Vec<(usize, OsString)>,
+}
+
+pub(crate) struct Word<'l> {
+    pub position: usize,
+    pub text: &'l OsStr,
+    pub role: Role<'l>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role<'l> {
+    /// With its text, as far as that is UTF-8.
+    Option(&'l str),
+    /// Of this option.
+    Value(&'l str),
+    Source,
+    /// Any other file.
+    Input,
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,6 +65,7 @@ pub(crate) struct Link {
     pub is_shared: bool,
     pub has_lto: bool,
     pub drops_sections: bool,
+    pub writes_map: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,20 +97,109 @@ impl Line {
         &self.arguments
     }
 
-    /// The arguments with `added` before the word at `position`, which may be in a response file.
-    pub fn inserting(&self, position: usize, added: Vec<OsString>) -> Result<Vec<OsString>> {
-        let (mut arguments, index) = (self.arguments.clone(), self.words[position].0);
-        let start = self.words.partition_point(|word| word.0 < index);
-        let has_other_quotes = self.arguments.iter().any(|it| it == "--rsp-quoting=windows");
-        if start == position || has_other_quotes {
-            arguments.splice(index..index, added);
-        } else {
-            let of_file = self.words[start..].iter().take_while(|word| word.0 == index);
-            let mut words: Vec<_> = of_file.map(|word| word.1.clone()).collect();
-            words.splice(position - start..position - start, added);
-            arguments[index] = response::write(&words)?;
+    pub fn words(&self) -> impl Iterator<Item = Word<'_>> {
+        let (mut owner, mut has_language, mut has_no_more_options) = (None, false, false);
+        self.words.iter().enumerate().map(move |(position, (_, text))| {
+            let start = text.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            let role = if let Some(option) = owner.take() {
+                if option == "-x" {
+                    has_language = start != "none";
+                }
+                Role::Value(option)
+            } else if start.starts_with('-') && start != "-" && !has_no_more_options {
+                let takes_a_value = is_among(TAKE_A_VALUE, start) || is_among(TAKE_A_PLACE, start);
+                owner = (takes_a_value && text == start).then_some(start);
+                has_no_more_options = start == "--";
+                if let Some(language) = start.strip_prefix("-x") {
+                    has_language = language != "none";
+                }
+                Role::Option(start)
+            } else {
+                let extension = Path::new(text).extension().unwrap_or_default().to_string_lossy();
+                let is_source = has_language || start == "-";
+                match is_source || is_among(SOURCE_EXTENSIONS, &extension) {
+                    true => Role::Source,
+                    false => Role::Input,
+                }
+            };
+            Word { position, text, role }
+        })
+    }
+
+    pub fn options(&self) -> impl Iterator<Item = &str> {
+        self.words().filter_map(|word| match word.role {
+            Role::Option(option) => Some(option),
+            _ => None,
+        })
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = Word<'_>> {
+        self.words().filter(|word| word.role == Role::Source)
+    }
+
+    /// `change` sees each word in turn, and may give others in its place. A response file stays
+    /// one, since its words may be too many for a command.
+    pub fn rewritten<'l>(
+        &'l self,
+        mut change: impl FnMut(&Word<'l>) -> Option<Vec<OsString>>,
+    ) -> Result<Line> {
+        let (mut arguments, mut words) = (Vec::new(), self.words().peekable());
+        for (index, argument) in self.arguments.iter().enumerate() {
+            let (mut replaced, mut is_changed, mut is_file) = (Vec::new(), false, false);
+            while let Some(word) = words.next_if(|word| self.words[word.position].0 == index) {
+                let others = change(&word);
+                is_changed |= others.is_some();
+                is_file |= word.text != argument;
+                replaced.extend(others.unwrap_or_else(|| vec![word.text.into()]));
+            }
+            match (is_changed, is_file) {
+                (false, _) => arguments.push(argument.clone()),
+                (true, false) => arguments.extend(replaced),
+                (true, true) => arguments.push(response::write(&replaced)?),
+            }
         }
-        Ok(arguments)
+        Line::read(arguments)
+    }
+
+    pub fn preceded_by(&self, options: impl IntoIterator<Item = OsString>) -> Result<Line> {
+        Line::read(options.into_iter().chain(self.arguments.iter().cloned()).collect())
+    }
+
+    /// With `options` after all the others, so that they win.
+    pub fn followed_by(&self, options: Vec<OsString>) -> Result<Line> {
+        match self.words().find(|word| word.role == Role::Option("--")) {
+            Some(end) => self.inserting(end.position, options),
+            None => Line::read([self.arguments.clone(), options].concat()),
+        }
+    }
+
+    /// Without the other inputs, and without the output.
+    pub fn with_only(&self, source: &Word) -> Result<Line> {
+        self.rewritten(|word| {
+            let is_dropped = match word.role {
+                Role::Source | Role::Input => word.position != source.position,
+                Role::Option(option) | Role::Value(option) => {
+                    // GCC warns of a language that no file follows.
+                    is_among("-- -o* --output --output=*", option)
+                        || option.starts_with("-x") && word.position > source.position
+                }
+            };
+            is_dropped.then(Vec::new)
+        })
+    }
+
+    /// With `added` before the word at `position`, which may be in a response file.
+    pub fn inserting(&self, position: usize, added: Vec<OsString>) -> Result<Line> {
+        let index = self.words[position].0;
+        let is_first = position == 0 || self.words[position - 1].0 != index;
+        let has_other_quotes = self.arguments.iter().any(|it| it == "--rsp-quoting=windows");
+        if is_first || has_other_quotes {
+            let (before, after) = self.arguments.split_at(index);
+            return Line::read([before, &added, after].concat());
+        }
+        self.rewritten(|word| {
+            (word.position == position).then(|| [&added[..], &[word.text.into()]].concat())
+        })
     }
 
     pub fn uses_gnu_as(&self) -> bool {
@@ -164,6 +276,10 @@ impl Link {
                     "-Bstatic" | "-static" | "-dn" | "-non_shared" => wants_archive = true,
                     "-Bdynamic" | "-dy" | "-call_shared" => wants_archive = false,
                     "--gc-sections" | "-gc-sections" => self.drops_sections = true,
+                    option if is_among("-Map=* --Map=* -M --print-map", option) => {
+                        self.writes_map = true
+                    }
+                    "-Map" | "--Map" => self.writes_map = words.next().is_some(),
                     option if is_among(TAKE_A_NAME, option) => drop(words.next()),
                     option if option.starts_with('-') && option != "-" => {}
                     _ => add(Name::Path(word.into())),
@@ -173,8 +289,12 @@ impl Link {
     }
 }
 
-fn is_among(options: &str, word: &str) -> bool {
-    options.split_whitespace().any(|option| option == word)
+/// Each of `patterns` is a whole word, or its start and a `*`.
+pub(crate) fn is_among(patterns: &str, word: &str) -> bool {
+    patterns.split_whitespace().any(|pattern| match pattern.strip_suffix('*') {
+        Some(start) => word.starts_with(start),
+        None => pattern == word,
+    })
 }
 
 /// The value of `word`, if it is one of `options`: joined to it, or else the next word.
@@ -229,11 +349,19 @@ mod tests {
     }
 
     #[test]
+    fn tells_sources_from_other_words() {
+        let line = line("a.cpp b.o -o c.cpp -include d.h -x c++ e.txt - -xnone f.txt -- -g.c");
+        let sources: Vec<_> = line.sources().map(|source| source.text).collect();
+        assert_eq!(sources, ["a.cpp", "e.txt", "-", "-g.c"]);
+    }
+
+    #[test]
     fn inserts_inside_a_response_file() {
         let file = response::write(&["b.o".into(), "-lx".into()]).unwrap();
         let line = Line::read(vec!["a.o".into(), file, "c.o".into()]).unwrap();
         let inserted = line.inserting(2, vec!["new one".into()]).unwrap();
-        let words: Vec<_> = inserted.iter().flat_map(|it| response::expand(it)).collect();
+        let words: Vec<_> =
+            inserted.arguments().iter().flat_map(|it| response::expand(it)).collect();
         assert_eq!(words, ["a.o", "b.o", "new one", "-lx", "c.o"]);
     }
 }

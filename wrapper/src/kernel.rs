@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// Only the kernel defines this.
-const MARK: &str = "_ZN7sc_core18sc_module_registry16elaboration_doneEv";
+pub(super) const MARK: &str = "_ZN7sc_core18sc_module_registry16elaboration_doneEv";
 const SYSTEM_FOLDERS: [&str; 6] =
     ["/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/usr/lib", "/lib", "/usr/local/lib"];
 const LARGEST_SCRIPT: u64 = 1 << 20;

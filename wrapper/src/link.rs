@@ -1,18 +1,15 @@
 //! Links with the runtime. What Tweto adds must never cost the user a program, so a link that
 //! fails is made again in other ways, and last as it was asked for.
 
-use super::clang::{self, Clang};
 use super::kernel::{self, Kernel};
 use super::symbols::{Names, Which};
-use super::{headers, mismatch, response};
-use crate::arguments::{Line, Link, Name};
+use super::{Wrapper, compile, dialect, headers, mismatch, response, stock_new};
+use crate::arguments::{Job, Line, Link, Name};
+use crate::process::Attempt;
 use crate::support::Support;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::process::{ExitCode, ExitStatus};
 
 /// `bridge/runtime/hook.h` and `unloading.h` explain these.
 const HOOK_OPTIONS: [&str; 4] = [
@@ -29,61 +26,60 @@ const SHARE_HOOK: &str = "--export-dynamic-symbol=tweto_hook_taken";
 /// has the class's other vtables. lld links such a program.
 const DISCARDED_VTABLE: &str = "_ZTCN7sc_core";
 
+/// The runtime needs these, which glibc has had inside the C library only since 2.34.
+const RUNTIME_LIBRARIES: [&str; 2] = ["-ldl", "-lpthread"];
+
 struct Linker<'l> {
-    clang: Clang,
-    link: &'l Link,
-    /// A copy of standard input, if that is a source.
-    input: Option<File>,
+    wrapper: &'l Wrapper,
+    line: &'l Line,
+    link: Link,
 }
 
-struct Attempt {
-    status: ExitStatus,
-    messages: Vec<u8>,
-}
-
-pub(super) fn run(
-    name: &str,
-    mut clang: Clang,
-    line: &Line,
-    link: &Link,
-    support: &Support,
-) -> Result<ExitCode> {
-    let warn = |text: &str| eprintln!("{name}: warning: {text}");
-    let kernel = Kernel::find(link);
-    if kernel.is_none() && !keeps_dead_code(link) {
-        return clang.replace_this_process(line.arguments());
-    }
-    let hooked = kernel.as_ref().filter(|kernel| wants_runtime(link, kernel)).and_then(|kernel| {
-        let hooked = with_runtime(line, link, kernel, support);
-        hooked.inspect_err(|error| warn(&format!("{error:#}; the program will run natively"))).ok()
-    });
-    let explain = |text: &str| {
-        let kernel = kernel.as_ref()?;
-        mismatch::explain(text, kernel.api()?, kernel.path.as_ref()?)
-    };
-    let output = || Names::of(link.output.as_deref().unwrap_or(Path::new("a.out")), Which::All);
-
-    clang.keep_colours();
-    let linker = Linker { clang, link, input: copy_of_input(link)? };
-    let first = linker.link(hooked.as_deref().unwrap_or(line.arguments()))?;
-    if let Some(cause) = explain(&first.text()).filter(|_| first.failed_in_linker()) {
-        let code = first.show();
-        eprintln!("{name}: error: {cause}");
-        return Ok(code);
-    }
-    if hooked.is_some() && linker.may_repeat(&first) {
-        let plain = linker.link(line.arguments())?;
-        let starts = || output().is_some_and(|names| names.mention("_ZN7sc_core8sc_start"));
-        if plain.status.success() && starts() {
-            let cause = first.cause();
-            warn(&format!("cannot link Tweto's runtime ({cause}); the program will run natively"));
+impl Wrapper {
+    /// Runs a command that links, and may compile too.
+    pub(crate) fn link(&self, line: &Line, support: Option<&Support>) -> Result<Attempt> {
+        let translation = dialect::for_clang(line, &self.gcc)?;
+        let has_sources = line.sources().next().is_some();
+        if translation.obstacle.is_none() || !has_sources {
+            let (attempt, misses_kernel) = self.link_with_clang(&translation.line, support)?;
+            let is_in_source =
+                misses_kernel && !line.sources().any(|it| response::is_pipe(it.text.as_ref()));
+            if !has_sources || !is_in_source && !compile::may_try_again(line, &attempt) {
+                return Ok(attempt);
+            }
         }
-        return Ok(plain.show());
+        // Each source may need another compiler, and the kernel is found only in objects.
+        let folder = tempfile::tempdir()?;
+        let (compiles, line) = self.compile_apart(line, folder.path())?;
+        if !compiles.status.success() {
+            return Ok(compiles);
+        }
+        let (attempt, _) =
+            self.link_with_clang(&dialect::for_clang(&line, &self.gcc)?.line, support)?;
+        Ok(compiles.then(attempt))
     }
-    // A library may have undefined symbols, and would fail only when it is loaded.
-    let library = (link.is_shared && first.status.success()).then(output).flatten();
-    library.and_then(|names| explain(&names.text())).inspect(|cause| warn(cause));
-    Ok(first.show())
+
+    /// Also says whether the program has a kernel that was not seen among the inputs.
+    fn link_with_clang(&self, line: &Line, support: Option<&Support>) -> Result<(Attempt, bool)> {
+        let (Job::Link(link), Some(support)) = (line.job(), support) else {
+            return Ok((self.clang.attempt(line, &self.input)?, false));
+        };
+        let linker = Linker { wrapper: self, line, link };
+        if let Some(kernel) = Kernel::find(&linker.link) {
+            return Ok((linker.link_kernel(&kernel, support)?, false));
+        }
+        let attempt = match keeps_dead_code(&linker.link) {
+            true => linker.link(line)?,
+            false => self.clang.attempt(line, &self.input)?,
+        };
+        let is_program = attempt.status.success() && !linker.link.is_shared;
+        if is_program && linker.output().is_some_and(|names| names.mention(kernel::MARK)) {
+            let text = "SystemC is not in a library or a plain object, so the program will run \
+                        natively; put it in an archive";
+            return Ok((self.warn(attempt, text), true));
+        }
+        Ok((attempt, false))
+    }
 }
 
 fn wants_runtime(link: &Link, kernel: &Kernel) -> bool {
@@ -91,12 +87,7 @@ fn wants_runtime(link: &Link, kernel: &Kernel) -> bool {
     !link.is_shared || !builds_kernel && kernel.may_be_used(link)
 }
 
-fn with_runtime(
-    line: &Line,
-    link: &Link,
-    kernel: &Kernel,
-    support: &Support,
-) -> Result<Vec<OsString>> {
+fn with_runtime(line: &Line, link: &Link, kernel: &Kernel, support: &Support) -> Result<Line> {
     anyhow::ensure!(!link.is_static, "-static leaves no way to load Tweto");
     // Within the result of link-time optimisation, only lld heeds --wrap.
     let has_lld = link.linker.as_ref().is_some_and(|linker| linker.contains("lld"));
@@ -108,6 +99,7 @@ fn with_runtime(
     let runtime = support.runtime(&headers::target(link, kernel))?;
     let options = HOOK_OPTIONS.into_iter().chain((!uses_gold(link)).then_some(SHARE_HOOK));
     let options = options.map(OsStr::new).chain([runtime.as_os_str()]);
+    let options = options.chain(RUNTIME_LIBRARIES.map(OsStr::new));
     let added = options.flat_map(|option| ["-Xlinker".into(), option.into()]);
     line.inserting(kernel.position, added.chain(needs_lld.then(|| "-fuse-ld=lld".into())).collect())
 }
@@ -128,25 +120,54 @@ fn paths(link: &Link) -> impl Iterator<Item = &Path> {
     })
 }
 
-fn copy_of_input(link: &Link) -> Result<Option<File>> {
-    let copy = || {
-        let mut source = Vec::new();
-        std::io::stdin().read_to_end(&mut source)?;
-        response::memory_file(&source)
-    };
-    let is_source = paths(link).any(|path| path == Path::new("-"));
-    is_source.then(copy).transpose().context("cannot read standard input")
-}
-
 impl Linker<'_> {
-    fn link(&self, arguments: &[OsString]) -> Result<Attempt> {
-        let first = self.attempt(arguments)?;
+    fn link_kernel(&self, kernel: &Kernel, support: &Support) -> Result<Attempt> {
+        let Linker { wrapper, line, link } = self;
+        let explain = |text: &str| mismatch::explain(text, kernel.api()?, kernel.path.as_ref()?);
+        let hooked = wants_runtime(link, kernel).then(|| with_runtime(line, link, kernel, support));
+        let first = match &hooked {
+            Some(Ok(hooked)) if stock_new::may_be_linked(line, link) && self.can_read_again() => {
+                stock_new::link(link, support, |options| self.link(&hooked.followed_by(options)?))?
+            }
+            Some(Ok(hooked)) => self.link(hooked)?,
+            Some(Err(error)) => {
+                wrapper.warn(self.link(line)?, &format!("{error:#}; the program will run natively"))
+            }
+            None => self.link(line)?,
+        };
+        if let Some(cause) = explain(&first.text()).filter(|_| first.failed_in_linker()) {
+            return Ok(first.saying(&format!("{}: error: {cause}", wrapper.name)));
+        }
+        if matches!(hooked, Some(Ok(_))) && self.may_repeat(&first) {
+            let plain = self.link(line)?;
+            let starts =
+                || self.output().is_some_and(|names| names.mention("_ZN7sc_core8sc_start"));
+            if !plain.status.success() || !starts() {
+                return Ok(plain);
+            }
+            let cause = cause(&first);
+            let text =
+                format!("cannot link Tweto's runtime ({cause}); the program will run natively");
+            return Ok(wrapper.warn(plain, &text));
+        }
+        // A library may have undefined symbols, and would fail only when it is loaded.
+        let library = (link.is_shared && first.status.success()).then(|| self.output()).flatten();
+        Ok(match library.and_then(|names| explain(&names.text())) {
+            Some(cause) => wrapper.warn(first, &cause),
+            None => first,
+        })
+    }
+
+    fn output(&self) -> Option<Names> {
+        Names::of(self.link.output.as_deref().unwrap_or(Path::new("a.out")), Which::All)
+    }
+
+    fn link(&self, line: &Line) -> Result<Attempt> {
+        let attempt = |line: &Line| self.wrapper.clang.attempt(line, &self.wrapper.input);
+        let first = attempt(line)?;
         let remedy = self.may_repeat(&first).then(|| self.remedy(&first.text())).flatten();
         let Some(remedy) = remedy else { return Ok(first) };
-        let end = arguments.iter().position(|it| it == "--").unwrap_or(arguments.len());
-        let mut arguments = arguments.to_vec();
-        arguments.splice(end..end, remedy.iter().map(OsString::from));
-        let second = self.attempt(&arguments)?;
+        let second = attempt(&line.followed_by(remedy.iter().map(OsString::from).collect())?)?;
         let knows_more = second.status.success() || first.text().contains(DISCARDED_VTABLE);
         Ok(if knows_more { second } else { first })
     }
@@ -155,9 +176,9 @@ impl Linker<'_> {
     fn remedy(&self, messages: &str) -> Option<&'static [&'static str]> {
         if messages.contains(DISCARDED_VTABLE) && self.link.linker.is_none() {
             Some(&["-fuse-ld=lld", "-Wl,--gc-sections"][..1 + usize::from(self.link.has_lto)])
-        } else if !messages.contains("undefined") || !keeps_dead_code(self.link) {
+        } else if !messages.contains("undefined") || !keeps_dead_code(&self.link) {
             None
-        } else if uses_gold(self.link) {
+        } else if uses_gold(&self.link) {
             Some(&["-fuse-ld=lld", "-Wl,--gc-sections"])
         } else {
             Some(&["-Wl,--gc-sections"])
@@ -165,35 +186,17 @@ impl Linker<'_> {
     }
 
     fn may_repeat(&self, attempt: &Attempt) -> bool {
-        attempt.failed_in_linker() && !paths(self.link).any(response::is_pipe)
+        attempt.failed_in_linker() && self.can_read_again()
     }
 
-    fn attempt(&self, arguments: &[OsString]) -> Result<Attempt> {
-        let rewound = |mut file: &File| file.rewind().and_then(|()| file.try_clone());
-        let input = self.input.as_ref().map(rewound).transpose()?;
-        let (status, messages) = self.clang.attempt(arguments, input)?;
-        Ok(Attempt { status, messages })
+    fn can_read_again(&self) -> bool {
+        !paths(&self.link).any(response::is_pipe)
     }
 }
 
-impl Attempt {
-    fn text(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(&self.messages)
-    }
-
-    fn failed_in_linker(&self) -> bool {
-        !self.status.success() && self.text().contains("linker command failed")
-    }
-
-    /// The line that says what went wrong, rather than where.
-    fn cause(&self) -> String {
-        let text = self.text();
-        let cause = text.lines().find(|line| !line.ends_with(':') && !line.contains("warning"));
-        cause.unwrap_or_default().to_owned()
-    }
-
-    fn show(self) -> ExitCode {
-        let _ = std::io::stderr().write_all(&self.messages);
-        clang::exit_code(self.status)
-    }
+/// The line that says what went wrong, rather than where.
+fn cause(attempt: &Attempt) -> String {
+    let text = attempt.text();
+    let cause = text.lines().find(|line| !line.ends_with(':') && !line.contains("warning"));
+    cause.unwrap_or_default().to_owned()
 }

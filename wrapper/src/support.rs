@@ -3,8 +3,8 @@
 //! They live in the user's own cache folder, never in `TWETO_CACHE_DIR`, which may be shared. Each
 //! appears by a rename, so parallel builds are safe, and each is made again if it is deleted.
 
-use crate::clang;
 use crate::headers::{Target, VERSION_HEADER};
+use crate::process;
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 use std::ffi::OsString;
@@ -90,10 +90,20 @@ impl Support {
         })
     }
 
+    /// An object with the symbol that `bridge/runtime/helpers/payload.h` looks for.
+    pub(crate) fn stock_new_mark(&self) -> Result<PathBuf> {
+        self.provide("stock-new.o", |scratch, object| {
+            let source =
+                "[[gnu::visibility(\"hidden\")]] extern const bool tweto_stock_new = true;";
+            fs::write(scratch.join("runtime.cpp"), source)?;
+            self.compile(scratch, object, &[])
+        })
+    }
+
     fn compile(&self, scratch: &Path, object: &Path, options: &[OsString]) -> Result<()> {
         let mut plugin = OsString::from("-fpass-plugin=");
         plugin.push(self.embed_pass()?);
-        let output = Command::new(clang::find("clang++-19"))
+        let output = Command::new(process::find("clang++-19"))
             .current_dir(scratch)
             // ccache may stand in for clang, and would not see the files that the runtime embeds.
             .env("CCACHE_DISABLE", "1")
@@ -128,5 +138,40 @@ impl Support {
             build().with_context(|| format!("cannot prepare {}", path.display()))?;
         }
         Ok(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What RHEL 8 has of each family of symbol versions.
+    const FLOORS: [(&str, &[u32]); 4] = [
+        ("GLIBC", &[2, 28]),
+        ("GLIBCXX", &[3, 4, 25]),
+        ("CXXABI", &[1, 3, 11]),
+        ("GCC", &[7, 0, 0]),
+    ];
+
+    fn is_old_enough(version: &str) -> bool {
+        let (family, number) = version.rsplit_once('_').unwrap_or_default();
+        let number: Result<Vec<u32>, _> = number.split('.').map(str::parse).collect();
+        number.is_ok_and(|it| FLOORS.iter().any(|floor| floor.0 == family && *it <= *floor.1))
+    }
+
+    #[test]
+    fn the_plugin_needs_nothing_newer_than_glibc_2_28() {
+        assert!(is_old_enough("GLIBC_2.3.4") && !is_old_enough("GLIBC_2.29"));
+        let plugin = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&plugin, PLUGIN).unwrap();
+        let listing = Command::new("nm").args(["-D", "-u"]).arg(plugin.path()).output().unwrap();
+        let listing = String::from_utf8(listing.stdout).unwrap();
+        assert!(listing.contains(" dlopen@"), "{listing}");
+        let is_too_new = |line: &&str| match line.split_once('@') {
+            Some((_, version)) => !is_old_enough(version),
+            None => line.trim_start().starts_with('U'),
+        };
+        let too_new: Vec<_> = listing.lines().filter(is_too_new).map(str::trim).collect();
+        assert!(too_new.is_empty(), "avoid these, or add them to wrapper/old_glibc.*: {too_new:?}");
     }
 }

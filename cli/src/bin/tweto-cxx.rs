@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    tweto_wrapper::main("tweto-cxx", "clang++-19")
+    tweto_wrapper::main(tweto_wrapper::CXX)
 }

@@ -6,7 +6,8 @@ use std::io;
 
 const WRAPPER: &str = "Each object also carries its LLVM bitcode. A link that names SystemC also \
     gets Tweto's runtime, which specialises the simulation when its elaboration ends. Objects from \
-    other compilers link in, and run natively.";
+    other compilers link in, and run natively. So does a file that only GCC can compile, which is \
+    given to GCC unless TWETO_FALLBACK is off.";
 const OPTIMIZER: &str = "A simulation starts this program when the cache has no code for it. It is \
     the only part that needs LLVM at run time, and it links with ld.lld-19. The simulation looks \
     for it in TWETO_OPTIMIZER, then beside the tweto-cxx that linked it, then on PATH.";
@@ -15,8 +16,8 @@ const OPTIMIZER: &str = "A simulation starts this program when the cache has no 
 pub fn pages(tweto: Command) -> io::Result<Vec<(String, Vec<u8>)>> {
     let commands = [
         tweto,
-        wrapper("tweto-cxx", "compile and link C++ for Tweto", "Those of clang++-19"),
-        wrapper("tweto-cc", "compile and link C for Tweto", "Those of clang-19"),
+        wrapper("tweto-cxx", "compile and link C++ for Tweto", "Those of g++ or clang++-19"),
+        wrapper("tweto-cc", "compile and link C for Tweto", "Those of gcc or clang-19"),
         companion("tweto-optimizer", "compile the processes of a running simulation", OPTIMIZER),
     ];
     let mut pages = Vec::new();

@@ -14,7 +14,7 @@ fn commands_that_make_no_code_do_just_what_clang_does() -> Result<()> {
             "-E -dM -x c++ /dev/null",
             "-MM device.cpp mixer.cpp",
             "-c -MD -MF /dev/stdout -MT x device.cpp",
-            "-fsyntax-only device.cpp -lsystemc",
+            "-fsyntax-only device.cpp",
             "bad.cpp -lsystemc",
             "undefined.o -Wl,--as-needed -lsystemc",
             "absent.o -lsystemc",

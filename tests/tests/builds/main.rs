@@ -2,8 +2,11 @@
 
 mod ccache;
 mod commands;
+mod fallback;
+mod gcc_options;
 mod kernels;
 mod linking;
 mod loading;
 mod project;
 mod systems;
+mod verilator;
