@@ -110,8 +110,17 @@ public:
         is_active = true;
         diverted_thread = pthread_self();
         // The loader hands some of its blocks to the C library's `free`, so that comes first.
-        include(image_of(gnu_get_libc_version()));
-        dl_iterate_phdr(&visit, this);
+        const link_map* c_library = image_of(gnu_get_libc_version());
+        include(c_library);
+        // Before glibc 2.34 this is a library of its own, and before 2.32 the loader has imports.
+        if (const link_map* dl = image_of(reinterpret_cast<void*>(&dlinfo));
+            dl && dl != c_library && *dl->l_name)
+            include(dl);
+        const link_map* loader = image_of(reinterpret_cast<void*>(_r_debug.r_brk));
+        if (loader && Imports(loader).slot_of("malloc"))
+            include(loader);
+        else
+            dl_iterate_phdr(&visit, this);
     }
 
     Diversion(const Diversion&) = delete;
@@ -177,8 +186,8 @@ private:
         write_slot(slot, function.ours);
     }
 
-    // The loader, the C library and the plugin.
-    static constexpr std::size_t FUNCTIONS = 4, IMAGES = 3;
+    // The loader, the C library, libdl and the plugin.
+    static constexpr std::size_t FUNCTIONS = 4, IMAGES = 4;
     const Function functions[FUNCTIONS] = {function("malloc", &::malloc, &diverted_malloc, false),
                                            function("calloc", &::calloc, &diverted_calloc, false),
                                            function("realloc", &::realloc, &diverted_realloc, true),

@@ -5,10 +5,12 @@
 // shared kernel the definition here interposes. With a static one the linker's --wrap redirects the
 // call, and the kernel's strong definition displaces the weak one. Both forms of sc_start are
 // hooked in the same way. Where the link hides the definition, or a shared kernel comes first in
-// the search, sc_start points the kernel's own call here.
+// the search, sc_start points the kernel's own call here. Where that call is direct, it uses
+// `invoker.h`.
 #pragma once
 #include "descriptors.h"
 #include "diversion.h"
+#include "giving_up.h"
 #include "instruments.h"
 #include "kernel.h"
 #include "library.h"
@@ -16,7 +18,6 @@
 #include "settings.h"
 #include "unloading.h"
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -24,6 +25,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <utility>
 
 #define TWETO_HOOKED "_ZN7sc_core18sc_module_registry16start_simulationEv"
 #define TWETO_START "_ZN7sc_core8sc_startEv"
@@ -95,21 +97,6 @@ bool wants_plugin() {
     return !is_off("TWETO") || (report && *report);
 }
 
-// Leaves the program's `stderr` stream alone, and survives a pipe that nobody reads.
-void give_up(const char* what, const char* why) {
-    char line[512];
-    std::snprintf(line, sizeof line, "tweto: %s: %.400s; running natively\n", what, why);
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    const timespec at_once{};
-    if (write(STDERR_FILENO, line, std::strlen(line)) < 0 && (errno == EPIPE || errno == EFBIG))
-        sigtimedwait(&fatal, nullptr, &at_once);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
 void start_plugin() {
     if (!wants_plugin()) return;
     int saved_errno = errno;
@@ -147,23 +134,40 @@ void redirected(void* registry) {
     run_hook(reinterpret_cast<void (*)(void*)>(kernels_own), registry);
 }
 
-void make_sure_of_hook() {
-    if (tweto_hook_taken || !wants_plugin()) return;
+// Returns whether the hook is certain to run. Nothing shows that of a static kernel.
+bool make_sure_of_hook() {
     const Diversion diversion;
     SharedKernel library;
-    if (!library.exists()) return;
-    kernels_own = library.find(TWETO_HOOKED);
-    void** slot = library.slot_of(TWETO_HOOKED);
-    if (slot && library.reaches_itself(slot, TWETO_HOOKED))
+    void** slot = library.exists() ? library.slot_of(TWETO_HOOKED) : nullptr;
+    if (slot && library.reaches_itself(slot, TWETO_HOOKED)) {
+        kernels_own = library.find(TWETO_HOOKED);
         write_slot(redirected_slot = slot, reinterpret_cast<void*>(&redirected));
-    else if (!slot && !is_off("TWETO"))
-        give_up("cannot hook the kernel", "it was linked with -Bsymbolic; use libsystemc.a");
+    }
+    return slot != nullptr;
+}
+
+void take_hook() {
+    if (!std::exchange(tweto_hook_taken, true)) start_plugin();
+}
+
+// Returns false if sc_start has nothing left to do.
+bool hook_through_invoker() {
+    // Of a kernel that it does not know, the plugin only reports that.
+    if (!knows_kernel()) return take_hook(), true;
+    const bool was_started = has_started();
+    if (!initialize_calling(&take_hook)) return false;
+    if (has_started() && !std::exchange(tweto_hook_taken, true) && !is_off("TWETO"))
+        give_up("cannot hook the kernel", was_started
+                                              ? "sc_initialize or sc_cycle came before sc_start"
+                                              : "its list of modules is not as expected");
+    return true;
 }
 
 // Returns false if the kernel's own sc_start is to run.
 bool start(const void* duration, int policy) {
     if (has_memory_sanitizer()) return false;
-    [[maybe_unused]] static const bool is_hooked = (make_sure_of_hook(), true);
+    static const bool is_settled = tweto_hook_taken || !wants_plugin() || make_sure_of_hook();
+    if (!is_settled && !tweto_hook_taken && !hook_through_invoker()) return true;
     return try_start(duration, policy);
 }
 

@@ -14,7 +14,8 @@ struct UnknownKernel final : Kernel {
         return TWETO_OBSTACLE;
 #elif defined(SC_VERSION_MAJOR)
         return "SystemC " TWETO_TEXT(SC_VERSION_MAJOR) "." TWETO_TEXT(
-            SC_VERSION_MINOR) "." TWETO_TEXT(SC_VERSION_PATCH) " is untested; Tweto knows 2.3.4 "
+            SC_VERSION_MINOR) "." TWETO_TEXT(SC_VERSION_PATCH) " is untested; Tweto knows 2.3.3, "
+                                                               "2.3.4 "
                                                                "and 3.0.0 to 3.0.2";
 #else
         return "usable SystemC headers were not found when this program was linked; set "
@@ -27,6 +28,9 @@ const UnknownKernel kernel{};
 
 void prepare_kernel() {}
 void replace_nothing(const char*) {}
+bool knows_kernel() { return false; }
+bool has_started() { return false; }
+bool initialize_calling(void (*)()) { return true; }
 bool try_start(const void*, int) { return false; }
 
 } // namespace

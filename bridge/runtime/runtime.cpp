@@ -12,8 +12,12 @@
 #include <sysc/kernel/sc_ver.h>
 #endif
 
-#if (SC_VERSION_MAJOR == 2 && SC_VERSION_MINOR == 3 && SC_VERSION_PATCH == 4) ||                   \
-    (SC_VERSION_MAJOR == 3 && SC_VERSION_MINOR == 0 && SC_VERSION_PATCH <= 2)
+#define TWETO_IS_RELEASE(major, minor, first, last)                                                \
+    (SC_VERSION_MAJOR == major && SC_VERSION_MINOR == minor && SC_VERSION_PATCH >= first &&        \
+     SC_VERSION_PATCH <= last)
+
+#if TWETO_IS_RELEASE(2, 3, 3, 4) || TWETO_IS_RELEASE(3, 0, 0, 2)
+#include "invoker.h"
 #include "kernel_known.h"
 
 namespace tweto {

@@ -16,6 +16,8 @@ pub enum Kernel {
     System,
     Shared(Release),
     Static(Release),
+    /// Shared, with link-time optimisation and `-Bsymbolic-functions`.
+    Ubuntu(Release),
 }
 
 /// A release of SystemC that `scripts/build-kernel` can fetch and build.
@@ -26,10 +28,11 @@ pub enum Release {
 }
 
 impl Kernel {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::System,
         Self::Shared(Release::V2_3_4),
         Self::Static(Release::V2_3_4),
+        Self::Ubuntu(Release::V2_3_4),
         Self::Shared(Release::V3_0_1),
         Self::Static(Release::V3_0_1),
     ];
@@ -71,6 +74,7 @@ impl Kernel {
             Self::System => None,
             Self::Shared(release) => Some((release, "shared")),
             Self::Static(release) => Some((release, "static")),
+            Self::Ubuntu(release) => Some((release, "ubuntu")),
         }
     }
 }

@@ -4,6 +4,9 @@
 #include <dlfcn.h>
 #include <utility>
 
+// The wrapper defines this where the operator new beside the runtime came from libstdc++.a.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const bool tweto_stock_new;
+
 // C++ cannot take the address of a constructor or a destructor.
 namespace tweto::real {
 using Payload = tlm::tlm_generic_payload;
@@ -87,11 +90,21 @@ void adopt(Side* side, Payload* payload) noexcept {
 
 // A program that replaces the allocator can see each payload's allocation.
 bool allocations_are_private() {
-    auto is_from = [](const char* symbol, const char* library) {
-        Dl_info info;
-        return dladdr(dlsym(RTLD_DEFAULT, symbol), &info) && std::strstr(info.dli_fname, library);
+    auto library_of = [](const void* address) {
+        Dl_info info{};
+        return dladdr(address, &info) ? info : Dl_info{"", nullptr, nullptr, nullptr};
     };
-    return is_from("_Znwm", "/libstdc++.so") && is_from("malloc", "/libc.so");
+    auto is_stock_new = [&](const void* function) {
+        const Dl_info library = library_of(function);
+        return std::strstr(library.dli_fname, "/libstdc++.so") ||
+               (&tweto_stock_new && library.dli_fbase == library_of(&tweto_stock_new).dli_fbase);
+    };
+    // A shared kernel calls the first, and a static one the second.
+    void* exported = dlsym(RTLD_DEFAULT, "_Znwm");
+    void* (*linked)(std::size_t) = &::operator new;
+    if (!exported) dlerror();
+    return (!exported || is_stock_new(exported)) && is_stock_new(reinterpret_cast<void*>(linked)) &&
+           std::strstr(library_of(dlsym(RTLD_DEFAULT, "malloc")).dli_fname, "/libc.so");
 }
 
 } // namespace

@@ -119,7 +119,10 @@ fn remedy_for(cause: &str) -> &'static str {
     let remedies = [
         ("TWETO_TIME_LIMIT", "set TWETO_TIME_LIMIT to more seconds, or unset it"),
         ("headers were not found", "set TWETO_SYSTEMC_INCLUDE to the folder that holds `systemc`"),
-        ("SystemC", "use SystemC 2.3.4 or 3.0.0 to 3.0.2, with the headers of that same library"),
+        (
+            "SystemC",
+            "use SystemC 2.3.3, 2.3.4 or 3.0.0 to 3.0.2, with the headers of that same library",
+        ),
         ("bitcode", "compile without a sanitizer or coverage"),
     ];
     remedies.iter().find(|(sign, _)| cause.contains(sign)).map_or(REPORT_IT, |known| known.1)

@@ -4,6 +4,7 @@
 //! believed only if the chain of sizes lands exactly there and glibc owns the whole range, so with
 //! another allocator the heap simply stays one object.
 
+use super::usage;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use tweto_protocol::{Address, Span};
@@ -23,8 +24,8 @@ pub(crate) struct Heap {
 impl Heap {
     /// `memory` is /proc/self/mem.
     pub fn index(mapping: Address, memory: &File) -> Option<Heap> {
-        // SAFETY: neither call changes anything.
-        let (end, owned) = unsafe { (libc::sbrk(0) as u64, libc::mallinfo2().arena as u64) };
+        // SAFETY: the call changes nothing.
+        let (end, owned) = (unsafe { libc::sbrk(0) } as u64, usage::of_malloc().heap_bytes);
         let size = end.checked_sub(mapping.0).filter(|&size| size <= owned)?;
         let mut starts = vec![0u64; (size / ALIGNMENT / 64 + 1) as usize];
         let mut window = vec![0u8; WINDOW as usize];

@@ -21,6 +21,8 @@ pub(crate) struct Program {
     pub images: Vec<Image>,
     pub units: Vec<Unit>,
     pub warnings: Vec<String>,
+    /// The sources that the wrapper gave to GCC.
+    pub files_from_gcc: Vec<String>,
 }
 
 /// What the loader says of an image, besides what the snapshot has.
@@ -28,8 +30,7 @@ struct Segments {
     name: CString,
     base: Address,
     dynamic: Option<Span>,
-    /// With their alignment.
-    notes: Vec<(Span, usize)>,
+    notes: Vec<Span>,
 }
 
 pub(crate) fn survey() -> Program {
@@ -43,6 +44,7 @@ pub(crate) fn survey() -> Program {
         let contents = Contents::read(index, image, &segments[index].notes, &mut loader);
         program.images[index].build_id = contents.build_id;
         units.extend(contents.units);
+        program.files_from_gcc.extend(contents.files_from_gcc);
         let warn = |fault| format!("{} has {fault}, and that code runs natively", image.path);
         program.warnings.extend(contents.fault.map(warn));
     }
@@ -108,7 +110,7 @@ unsafe fn describe(info: &libc::dl_phdr_info) -> (Image, Segments) {
         read_only: never_written.chain(of_type(libc::PT_GNU_RELRO)).map(span).collect(),
         code: loaded().filter(|h| h.p_flags & libc::PF_X != 0).map(span).collect(),
     };
-    let notes = of_type(libc::PT_NOTE).map(|h| (span(h), h.p_align.max(4) as usize)).collect();
+    let notes = of_type(libc::PT_NOTE).map(span).collect();
     let dynamic = of_type(libc::PT_DYNAMIC).map(span).next();
     (image, Segments { name: name.to_owned(), base, dynamic, notes })
 }

@@ -3,6 +3,7 @@
 //! Each starts on a page with a header that gives its size. Data could imitate one, so the blocks
 //! are believed only if their number and total size are exactly what glibc reports.
 
+use super::usage;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use tweto_protocol::{Address, Span};
@@ -14,12 +15,11 @@ const STRAY_PAGES: usize = 2048;
 
 /// The blocks in `anonymous`, in order, or none. `memory` is /proc/self/mem.
 pub(crate) fn blocks(anonymous: &[Span], memory: &File) -> Vec<Span> {
-    // SAFETY: the call changes nothing.
-    let claimed = unsafe { libc::mallinfo2() };
+    let claimed = usage::of_malloc();
     let (mut found, mut strays) = (Vec::new(), 0);
     for mapping in anonymous {
         let mut at = mapping.start;
-        while at < mapping.end && found.len() < claimed.hblks && strays < STRAY_PAGES {
+        while at < mapping.end && found.len() < claimed.mapped_blocks && strays < STRAY_PAGES {
             match block_at(at, memory).filter(|&block| mapping.covers(block)) {
                 Some(block) => {
                     found.push(block);
@@ -30,7 +30,11 @@ pub(crate) fn blocks(anonymous: &[Span], memory: &File) -> Vec<Span> {
         }
     }
     let total: u64 = found.iter().map(|block| block.size()).sum();
-    if found.len() == claimed.hblks && total == claimed.hblkhd as u64 { found } else { Vec::new() }
+    if found.len() == claimed.mapped_blocks && total == claimed.mapped_bytes {
+        found
+    } else {
+        Vec::new()
+    }
 }
 
 fn block_at(start: Address, memory: &File) -> Option<Span> {

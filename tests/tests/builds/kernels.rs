@@ -2,7 +2,7 @@
 
 use crate::project::{Project, printed, with_objects, with_sources};
 use anyhow::{Context, Result, ensure};
-use tweto_tests::{Kernel, Release};
+use tweto_tests::{Kernel, Release, check_equivalence};
 
 const OBJECTS: &str = "main.o device.o mixer.o";
 
@@ -62,6 +62,45 @@ fn systemc_3_as_an_archive_and_with_the_wrong_headers() -> Result<()> {
     })
 }
 
+/// One object stands for a unity build, since the linker redirects no call inside it.
+#[test]
+fn kernels_that_call_themselves_directly() -> Result<()> {
+    with_sources(|project| {
+        add_kernel(project, "static", Kernel::Static(Release::V3_0_1))?;
+        project.sh("$CXX -isystem static/include -c callbacks.cpp
+                    ld -r --whole-archive static/lib/libsystemc.a -o unity.o
+                    g++ -shared -Wl,-Bsymbolic-functions unity.o -o libsystemc.so")?;
+        for kernel in ["unity.o", "-L. -lsystemc"] {
+            project.sh(&format!("$CXX -isystem static/include callbacks.o {kernel} -o sim"))?;
+            check_callbacks(project)?;
+        }
+        Ok(())
+    })
+}
+
+/// `sim` is `callbacks.cpp`, on a kernel that is hooked through its invoker.
+fn check_callbacks(project: &Project) -> Result<()> {
+    let program = project.program("sim");
+    for way in ["whole", "delta-first"] {
+        let printed = check_equivalence(&program.arg(way))?.stdout;
+        ensure!(
+            printed == "top starts\ntop.late starts\ntop adds 7\ntop.late adds 7\n",
+            "{printed}"
+        );
+    }
+    for way in ["stop-in-elaboration", "stop-at-start", "throw-at-start"] {
+        let [ours, native] =
+            [program.arg(way), program.arg(way).env("TWETO_REPORT", "").env("TWETO", "off")]
+                .map(|program| program.run().map(|it| (it.status, it.stdout, it.stderr)));
+        let (ours, native) = (ours?, native?);
+        ensure!(ours == native, "{way}:\n{ours:?}\n{native:?}");
+    }
+    let missed = program.arg("initialize").run()?;
+    let warning = missed.report["warnings"][0].as_str().unwrap_or_default();
+    ensure!(warning.contains("sc_initialize") && missed.stderr.contains(warning), "{missed:?}");
+    Ok(())
+}
+
 #[test]
 fn a_link_that_cannot_take_the_runtime_is_made_without_it() -> Result<()> {
     with_objects(|project| {
@@ -75,15 +114,15 @@ fn a_link_that_cannot_take_the_runtime_is_made_without_it() -> Result<()> {
 }
 
 /// Compiles SystemC 2.3.4 into `kernel/`, and the platform beside it. For speed, all the kernel's
-/// files are one unit, apart from two that cannot be, and the one whose function is hooked.
+/// files are one unit, apart from two that cannot be.
 fn compile_with_kernel(project: &Project, compiler: &str, flags: &str) -> Result<()> {
     std::os::unix::fs::symlink(Release::V2_3_4.source()?.join("src"), project.folder.join("src"))?;
     let script = format!(
         "$CXX {flags} -isystem src -c main.cpp device.cpp mixer.cpp
          mkdir kernel; cd kernel
-         apart=$(ls ../src/sysc/{{utils/sc_utils_ids,datatypes/fx/sc_fxval,kernel/sc_module_registry}}.cpp)
+         apart=$(ls ../src/sysc/{{utils/sc_utils_ids,datatypes/fx/sc_fxval}}.cpp)
          find ../src/ -name '*.cpp' -printf '#include <%P>\\n' | sort |
-             grep -v -e _ids -e fxval.cpp -e module_registry > all.cpp
+             grep -v -e _ids -e fxval.cpp > all.cpp
          {compiler} -w -fPIC {flags} -I../src -DSC_BUILD -DSC_INCLUDE_FX -c all.cpp $apart
          clang-19 -w -fPIC -I../src -c ../src/sysc/packages/qt/{{qt.c,md/iX86_64.s}} -Wa,--noexecstack"
     );
@@ -105,9 +144,29 @@ fn kernels_of_other_standards() -> Result<()> {
             compile_with_kernel(project, "clang++-19", standard)?;
             project.check(&link_with_own_kernel(""))?;
             project.check(&format!("$CXX -isystem src {OBJECTS} kernel/*.o -o sim"))?;
-            project.sh(&link_with_own_kernel("-Wl,-Bsymbolic-functions"))?;
-            check_native(project, "-Bsymbolic")
+            project.check(&link_with_own_kernel("-Wl,-Bsymbolic-functions"))
         })
+    })
+}
+
+#[test]
+#[ignore = "builds kernels; make test-long runs it"]
+fn a_kernel_as_ubuntu_links_it() -> Result<()> {
+    with_objects(|project| {
+        add_kernel(project, "ubuntu", Kernel::Ubuntu(Release::V2_3_4))?;
+        let kernel = "-Lubuntu/lib -lsystemc \"-Wl,-rpath,$PWD/ubuntu/lib\" -o sim";
+        project.check(&format!("$CXX {OBJECTS} {kernel}"))?;
+        project.sh(&format!("$CXX callbacks.cpp {kernel}"))?;
+        check_callbacks(project)
+    })
+}
+
+#[test]
+#[ignore = "builds kernels; make test-long runs it"]
+fn a_kernel_from_a_unity_build() -> Result<()> {
+    with_sources(|project| {
+        compile_with_kernel(project, "g++ -O1", "")?;
+        project.check(&format!("$CXX -isystem src {OBJECTS} kernel/*.o -o sim"))
     })
 }
 

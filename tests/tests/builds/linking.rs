@@ -4,6 +4,7 @@ use crate::project::{check_result, with_objects, with_sources};
 use anyhow::{Result, ensure};
 
 const LINKERS: [&str; 3] = ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld-19"];
+const MOLD: &str = "-fuse-ld=mold";
 const OBJECTS: &str = "main.o device.o mixer.o";
 
 /// Nothing calls the first function, and nothing defines what it calls.
@@ -14,7 +15,7 @@ const DEAD_CODE: &str = "int absent(); extern int missing; thread_local int coun
 fn each_linker_with_each_option() -> Result<()> {
     with_objects(|project| {
         project.write("hide", "{ global: sc_main; local: *; };")?;
-        for linker in LINKERS {
+        for linker in LINKERS.into_iter().chain([MOLD]) {
             for options in ["-pie", "-no-pie", "-s -Wl,-z,now", "-Wl,--version-script=hide"] {
                 project.check(&format!("$CXX {linker} {options} {OBJECTS} -lsystemc -o sim"))?;
             }
@@ -30,11 +31,33 @@ fn sections_hidden_visibility_and_strip() -> Result<()> {
                     -fvisibility-inlines-hidden -fcf-protection -c main.cpp device.cpp mixer.cpp")?;
         let [bfd, gold, lld] = LINKERS;
         let folding = [gold, lld].map(|linker| format!("{linker} -Wl,--icf=all"));
-        folding.iter().map(String::as_str).chain([bfd]).try_for_each(|options| {
+        folding.iter().map(String::as_str).chain([bfd, MOLD]).try_for_each(|options| {
             project.check(&format!(
                 "$CXX {options} -Wl,--gc-sections {OBJECTS} -lsystemc -o sim; strip --strip-all sim"
             ))
         })
+    })
+}
+
+#[test]
+fn a_static_libstdcxx_is_told_from_the_models_own_operator_new() -> Result<()> {
+    with_objects(|project| {
+        let own =
+            "#include <cstdlib>\nvoid* operator new(std::size_t n) { return std::malloc(n); }";
+        project.write("own.cpp", own)?;
+        project.sh("g++ -c own.cpp")?;
+        let turned_off = |options: &str| {
+            project.sh(&format!("$CXX -static-libstdc++ {options} {OBJECTS} -lsystemc -o sim"))?;
+            anyhow::Ok(check_result(&project.program("sim"))?.report["turned_off"].to_string())
+        };
+        for options in LINKERS.into_iter().chain([MOLD, "-Wl,-Map=map"]) {
+            let list = turned_off(options)?;
+            ensure!(list == "[]", "{options}: {list}");
+        }
+        project.sh("grep -q sc_main map")?;
+        let list = turned_off("own.o")?;
+        ensure!(list.contains("replaces operator new"), "{list}");
+        Ok(())
     })
 }
 

@@ -59,11 +59,10 @@ fn address_sanitizer_in_every_file() -> Result<()> {
     with_devices(|project| {
         project
             .sh("$CXX -O0 -g -fsanitize=address main.cpp faults.cpp mixer.cpp -lsystemc -o sim")?;
-        // With or without Tweto, this check mistakes the kernel's thread switches for returns.
-        let program =
-            at_fixed_addresses(project).env("ASAN_OPTIONS", "detect_stack_use_after_return=0");
+        let program = at_fixed_addresses(project);
         let clean = check_sanitizer(&program, "heap", "heap-buffer-overflow")?;
         ensure!(clean.stderr.contains("no process has bitcode"), "{clean:?}");
+        ensure!(clean.report["turned_off"].to_string().contains("a sanitizer"), "{clean:?}");
         Ok(())
     })
 }
@@ -88,6 +87,7 @@ fn memory_sanitizer_keeps_the_plugin_out() -> Result<()> {
         let program = at_fixed_addresses(project).env("MSAN_OPTIONS", unchecked);
         let clean = check_sanitizer(&program, "unset", "use-of-uninitialized-value")?;
         ensure!(clean.stderr.contains("MemorySanitizer would report"), "{clean:?}");
+        ensure!(clean.report["warnings"].to_string().contains("MemorySanitizer"), "{clean:?}");
         Ok(())
     })
 }

@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | `Tweto` | Translation unit | The bitcode's place and size, its count of symbols, and its hash |
 //! | `TwetoFn` | Function that the linker kept | The bitcode's place; a table's place and length; a symbol's index for each pointer in the table; pairs of an index and a PLT entry's place |
+//! | `TwetoCc` | Source that `wrapper/src/gcc.rs` gave to GCC | Its name |
 //!
 //! The first pointer of a table is the function's own body.
 
@@ -17,7 +18,7 @@ use std::collections::HashMap;
 use tweto_protocol::snapshot::{Image, Unit};
 use tweto_protocol::{Address, Span};
 
-/// The type of both notes.
+/// The type of these notes.
 const FORMAT: u32 = 2;
 /// Marks an index whose address is null in the native code too. Any other null is a gap.
 const MAY_BE_NULL: u32 = 1 << 31;
@@ -27,6 +28,7 @@ const DAMAGED: &str = "truncated or damaged bitcode";
 pub(super) struct Contents {
     pub build_id: Vec<u8>,
     pub units: Vec<Tables>,
+    pub files_from_gcc: Vec<String>,
     pub fault: Option<&'static str>,
 }
 
@@ -82,16 +84,11 @@ impl Tables {
 }
 
 impl Contents {
-    pub fn read(
-        index: usize,
-        image: &Image,
-        segments: &[(Span, usize)],
-        loader: &mut Loader,
-    ) -> Contents {
-        let notes = segments.iter().flat_map(|&(span, align)| {
+    pub fn read(index: usize, image: &Image, segments: &[Span], loader: &mut Loader) -> Contents {
+        let notes = segments.iter().flat_map(|&span| {
             // SAFETY: the loader gave the segment.
             let mut rest = unsafe { bytes_in(image, span) }.unwrap_or_default();
-            std::iter::from_fn(move || next_note(&mut rest, align))
+            std::iter::from_fn(move || next_note(&mut rest))
         });
         let (mut contents, mut functions) = (Contents::default(), Vec::new());
         for (owner, format, body) in notes {
@@ -103,6 +100,9 @@ impl Contents {
                 },
                 (b"Tweto\0", _) => contents.fault = Some("bitcode from another version of Tweto"),
                 (b"TwetoFn\0", FORMAT) => functions.push(body),
+                (b"TwetoCc\0", FORMAT) => {
+                    contents.files_from_gcc.push(String::from_utf8_lossy(body).into())
+                }
                 _ => {}
             }
         }
@@ -119,12 +119,18 @@ impl Contents {
 }
 
 /// Takes a note off the front of `rest`, and returns its owner, type and body.
-fn next_note<'n>(rest: &mut &'n [u8], align: usize) -> Option<(&'n [u8], u32, &'n [u8])> {
+///
+/// A segment's alignment says nothing of its notes, since mold puts all kinds in one. Those that are
+/// aligned to 8 read the same as the rest, apart from the zeros before them.
+fn next_note<'n>(rest: &mut &'n [u8]) -> Option<(&'n [u8], u32, &'n [u8])> {
+    while word(rest, 0)? == 0 {
+        *rest = &rest[4..];
+    }
     let (name_size, size, format) = (word(rest, 0)?, word(rest, 1)?, word(rest, 2)?);
-    let start = (12 + name_size as usize).next_multiple_of(align);
+    let start = (12 + name_size as usize).next_multiple_of(4);
     let (owner, body) = (rest.get(12..12 + name_size as usize)?, rest.get(start..)?);
     let body = body.get(..size as usize)?;
-    *rest = rest.get((start + body.len()).next_multiple_of(align)..).unwrap_or_default();
+    *rest = rest.get((start + body.len()).next_multiple_of(4)..).unwrap_or_default();
     Some((owner, format, body))
 }
 

@@ -15,7 +15,7 @@ usage: tweto-conformance [OPTIONS] [FILTER...]
 
 Runs the regression tests whose names contain any FILTER, under TWETO=eager against TWETO=off.
 
-  --kernel NAME      system, 2.3.4-shared, 2.3.4-static, 3.0.1-shared or 3.0.1-static
+  --kernel NAME      system, 2.3.4-shared, 2.3.4-static, 2.3.4-ubuntu, 3.0.1-shared or 3.0.1-static
                      (default: TWETO_TEST_KERNEL, or else system)
   --shard I/N        the Ith of N parts, counting from 1
   --jobs N           tests at a time (default: one for each CPU)
