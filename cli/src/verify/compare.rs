@@ -39,9 +39,12 @@ impl Comparer {
             ("standard output".into(), self.texts(runs.map(Run::stdout), [None, None])?),
             ("standard error".into(), self.texts(runs.map(Run::stderr), runs.map(own_line))?),
             ("exit status".into(), values(runs.map(|run| run.ending.clone()))),
-            ("end time".into(), values(of_end(time))),
-            ("delta count".into(), values(of_end(|end| end.delta_count.to_string()))),
         ];
+        // Another compiler's build writes no report.
+        if !runs.iter().any(|run| run.is_other_build && run.report.is_none()) {
+            aspects.push(("end time".into(), values(of_end(time))));
+            aspects.push(("delta count".into(), values(of_end(|end| end.delta_count.to_string()))));
+        }
         for (index, name) in self.files.iter().enumerate() {
             let paths = runs.map(|run| run.file(index));
             let verdict = match paths.each_ref().map(|path| path.exists()) {

@@ -5,6 +5,7 @@ mod compare;
 mod files;
 mod input;
 mod lines;
+mod other_build;
 mod runner;
 mod search;
 mod subject;
@@ -44,6 +45,9 @@ pub struct Options {
 #[derive(Parser)]
 #[command(name = "tweto verify PLATFORM.yaml", no_binary_name = true, args_override_self = true)]
 struct Flags {
+    /// Also compare with this other build of the program, such as g++'s, given the same arguments
+    #[arg(long, value_name = "OTHER")]
+    against: Option<PathBuf>,
     /// Also compare this file, which the program writes. It is put back as it was afterwards
     #[arg(short, long, value_name = "FILE")]
     file: Vec<PathBuf>,
@@ -61,6 +65,9 @@ pub fn run(Options { command, mut flags }: Options) -> Result<ExitCode> {
     let (name, arguments) = (Path::new(&command[0]), &command[1..]);
     let subject = if platform::is_platform_file(name) {
         let later = Flags::parse_from(arguments);
+        if flags.against.is_some() || later.against.is_some() {
+            bail!("--against needs a program, and {} is a platform file", name.display());
+        }
         flags.file.extend(later.file);
         flags.ignore.extend(later.ignore);
         flags.timeout = later.timeout.or(flags.timeout);
@@ -75,9 +82,10 @@ pub fn run(Options { command, mut flags }: Options) -> Result<ExitCode> {
     let scratch = builder.prefix("tweto-verify-").permissions(Permissions::from_mode(0o700));
     let scratch = scratch.tempdir().context("cannot make a temporary folder; set TMPDIR")?;
     let timeout = flags.timeout.map(|seconds| Duration::from_secs(seconds.into()));
-    let mut runner = Runner::new(subject, &flags.file, timeout, scratch.path())?;
+    let other = flags.against.as_deref().map(|other| Subject::program(other, arguments));
+    let mut runner = Runner::new(subject, other, &flags.file, timeout, scratch.path())?;
     let comparer = Comparer { files: runner.file_names(), ignored: flags.ignore };
-    if verify(name, &mut runner, &comparer)? {
+    if verify(name, flags.against.as_deref(), &mut runner, &comparer)? {
         return Ok(ExitCode::SUCCESS);
     }
     say(&format!("\nThe output of each run is in {}", scratch.keep().display()));
@@ -85,13 +93,20 @@ pub fn run(Options { command, mut flags }: Options) -> Result<ExitCode> {
 }
 
 /// Whether the results are the same.
-fn verify(name: &Path, runner: &mut Runner, comparer: &Comparer) -> Result<bool> {
+fn verify(
+    name: &Path,
+    against: Option<&Path>,
+    runner: &mut Runner,
+    comparer: &Comparer,
+) -> Result<bool> {
     let mut setting = Setting::of_the_user()?;
     let native = runner.run("native", &Setting::NATIVE)?;
     let native_ended = Instant::now();
     check_native(name, &native, comparer)?;
     runner.expect_like(&native);
     say(&describe(&native));
+    let other = against.map(|other| other_build::run(other, runner)).transpose()?;
+    other.iter().for_each(|other| say(&describe(other)));
 
     let mut runs: Vec<(Run, Setting, Comparison)> = Vec::new();
     for count in 1..=MAX_TWETO_RUNS {
@@ -112,10 +127,20 @@ fn verify(name: &Path, runner: &mut Runner, comparer: &Comparer) -> Result<bool>
         }
     }
 
+    let of_compiler = match against.zip(other) {
+        Some((name, other)) => other_build::difference(name, runner, comparer, [&native, &other])?,
+        None => None,
+    };
+    of_compiler.iter().for_each(|text| say(&format!("\n{text}")));
     let mut failures = runs.iter().filter(|(_, _, comparison)| !comparison.is_same());
     let Some(first) = failures.next() else {
+        if of_compiler.is_some() {
+            say(&format!("\n{} gives the same results with and without Tweto.", name.display()));
+            return Ok(false);
+        }
         let ((cold, ..), (warm, _, comparison)) = (&runs[0], &runs[runs.len() - 1]);
         say(&format!("\n{comparison}\nPASSED: the results are the same."));
+        against.iter().for_each(|other| say(&format!("{} gives them too.", other.display())));
         say(&speed_up(&native, cold, warm));
         return Ok(true);
     };

@@ -28,6 +28,8 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 #[derive(Clone)]
 pub struct Setting {
     pub is_native: bool,
+    /// Runs the build that `--against` names.
+    pub is_other_build: bool,
     /// Halts the run for a `CLOCK_TICK` once simulation has started, as a compile would.
     pub pauses: bool,
     pub stock_scheduler: bool,
@@ -43,12 +45,14 @@ pub struct Run {
     /// Such as "exited with status 0".
     pub ending: String,
     pub was_stopped: bool,
+    pub is_other_build: bool,
     pub seconds: f64,
     pub report: Option<Report>,
 }
 
 pub struct Runner {
     subject: Subject,
+    other_build: Option<Subject>,
     input: Input,
     files: Vec<NamedFile>,
     limits: Limits,
@@ -66,6 +70,7 @@ struct Limits {
 impl Setting {
     pub const NATIVE: Setting = Setting {
         is_native: true,
+        is_other_build: false,
         pauses: false,
         stock_scheduler: false,
         excluded: Vec::new(),
@@ -124,6 +129,7 @@ impl Run {
 impl Runner {
     pub fn new(
         subject: Subject,
+        other_build: Option<Subject>,
         files: &[PathBuf],
         timeout: Option<Duration>,
         folder: &Path,
@@ -132,7 +138,14 @@ impl Runner {
         catch_interrupts();
         let input = Input::capture(&folder).context("cannot save standard input")?;
         let limits = Limits { whole_run: timeout, simulation: None, output: u64::MAX };
-        Ok(Runner { subject, input, files: NamedFile::claim_all(files)?, limits, folder })
+        Ok(Runner {
+            subject,
+            other_build,
+            input,
+            files: NamedFile::claim_all(files)?,
+            limits,
+            folder,
+        })
     }
 
     pub fn file_names(&self) -> Vec<PathBuf> {
@@ -153,6 +166,7 @@ impl Runner {
             folder,
             ending,
             was_stopped: false,
+            is_other_build: setting.is_other_build,
             seconds: 0.0,
             report: None,
         };
@@ -205,6 +219,12 @@ impl Runner {
         let excluded = self.folder.join("excluded-now");
         fs::write(&excluded, setting.excluded.join("\n"))?;
         let mut command = self.subject.command()?;
+        if let Some(other) = self.other_build.as_ref().filter(|_| setting.is_other_build) {
+            // A program may print its own name.
+            let name = command.get_program().to_owned();
+            command = other.command()?;
+            command.arg0(name);
+        }
         for name in ["TWETO_LOG", "TWETO_EMIT_IR", "TWETO_CACHE_SIZE"] {
             command.env_remove(name);
         }

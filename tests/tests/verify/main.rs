@@ -1,5 +1,6 @@
 //! `tweto verify`, and the settings by which it narrows a difference.
 
+mod against;
 mod causes;
 mod exclusions;
 mod files;
