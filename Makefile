@@ -2,7 +2,7 @@ BUILD_PACKAGES := g++ pkg-config libsystemc-dev clang-19 lld-19 llvm-19 llvm-19-
 KERNEL_PACKAGES := dpkg-dev debian-archive-keyring autoconf automake libtool
 TEST_PACKAGES := cmake ninja-build qemu-system-misc python3-jsonschema ccache gdb linux-perf \
 	chromium libclang-rt-19-dev binutils man-db git csmith libcsmith-dev valgrind \
-	gdb-multiarch picolibc-riscv64-unknown-elf $(KERNEL_PACKAGES)
+	mold verilator gdb-multiarch picolibc-riscv64-unknown-elf $(KERNEL_PACKAGES)
 DEB_PACKAGES := dpkg-dev binutils
 LINT_PACKAGES := clang-format-19 shellcheck cmake-format
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
@@ -12,12 +12,20 @@ FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware
 CMAKE_SOURCES = $(shell git ls-files 'cli/*.cmake' 'tests/tests/install/*CMakeLists.txt')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
-.PHONY: build package demo test test-install test-workloads test-long conformance lint format bench
+.PHONY: prerequisites build build-all package demo test test-install test-workloads test-long conformance lint format bench
 
-build:
+prerequisites:
 	@command -v cargo >/dev/null || { echo "Tweto needs Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }
 	@scripts/install-packages $(BUILD_PACKAGES)
-	cargo build --release --locked
+
+# The wrapper's build script builds the plugin, so neither of these asks for it.
+build: prerequisites
+	cargo build --release --locked --package tweto --package tweto-benches
+	@target/release/tweto setup >/dev/null
+
+# Also the programs that only the tests use.
+build-all: prerequisites
+	cargo build --release --locked --workspace --exclude tweto-plugin
 	@target/release/tweto setup >/dev/null
 
 package: build
@@ -27,21 +35,21 @@ package: build
 demo: build
 	target/release/tweto-bench demo
 
-test: build
+test: build-all
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --release --locked --no-fail-fast
 
 # `cargo install` of the last commit, which builds everything again.
-test-install: build
+test-install: build-all
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --release --locked --test install -- --ignored
 
 # `tweto verify` on each of benches/workloads.
-test-workloads: build
+test-workloads: build-all
 	cargo test --release --locked --test verify -- --ignored
 
 # Every ignored test, the equivalence cases unoptimised and on the other kernels, and many more seeds.
-test-long: build
+test-long: build-all
 	@scripts/install-packages $(TEST_PACKAGES)
 	cargo test --release --locked --no-fail-fast --tests -- --ignored
 	TWETO_TEST_FLAGS='-O0 -g' cargo test --release --locked --test equivalence --test random_platforms
@@ -49,12 +57,12 @@ test-long: build
 	TWETO_TEST_SEEDS=0..1200 cargo test --release --locked --test random_programs csmith
 	TWETO_TEST_SEEDS=0..64 cargo test --release --locked --test random_programs -- --skip csmith
 	TWETO_TEST_STREAMS=100 cargo test --release --locked --test platforms random_instruction
-	for kernel in 2.3.4-static 3.0.1-shared 3.0.1-static; do \
+	for kernel in 2.3.4-static 2.3.4-ubuntu 3.0.1-shared 3.0.1-static; do \
 		TWETO_TEST_KERNEL=$$kernel cargo test --release --locked --test equivalence --test random_networks || exit; \
 	done
 	TWETO_TEST_KERNEL=3.0.1-shared TWETO_TEST_SEEDS=0..64 cargo test --release --locked --test random_programs data-types
 
-conformance: build
+conformance: build-all
 	@scripts/install-packages $(KERNEL_PACKAGES)
 	target/release/tweto-conformance $(CONFORMANCE_FLAGS)
 

@@ -18,7 +18,8 @@ pub fn run(action: &Action) -> Result<ExitCode> {
     let store = Store::from_environment().map_err(|reason| anyhow!(reason))?;
     let store = store.context("there is no cache folder; set TWETO_CACHE_DIR or HOME")?;
     let (folder, usage) = (store.folder.display(), store.usage());
-    let platforms = Workshop::default().folders_in_use();
+    let workshop = Workshop::default();
+    let platforms = workshop.folders_in_use();
     let mebibytes = |bytes: u64| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20));
     match action {
         Action::Info => {
@@ -26,6 +27,12 @@ pub fn run(action: &Action) -> Result<ExitCode> {
             println!("size     {} of {}", mebibytes(usage.bytes), mebibytes(store.limit));
             let built = platforms.iter().map(|folder| size(folder)).sum();
             println!("builds   {} of platforms", mebibytes(built));
+            if let Some(root) = workshop.root() {
+                println!(
+                    "         in {}, which XDG_CACHE_HOME moves and TWETO_CACHE_DIR does not",
+                    root.display()
+                );
+            }
         }
         Action::Clear => {
             store.clear().with_context(|| format!("cannot clear {folder}"))?;

@@ -63,9 +63,14 @@ impl Workshop {
         folder.as_deref().map_err(|cause| anyhow!("{cause}"))
     }
 
+    /// What holds the folders of all builds of Tweto.
+    pub fn root(&self) -> Option<&Path> {
+        self.folder().ok()?.ancestors().nth(2)
+    }
+
     /// The folders of every build of Tweto that this user has run a platform with.
     pub fn folders_in_use(&self) -> Vec<PathBuf> {
-        let root = self.folder().ok().and_then(|folder| folder.ancestors().nth(2));
+        let root = self.root();
         let entries = root.and_then(|root| root.read_dir().ok()).into_iter().flatten().flatten();
         let builds = entries.filter(|e| e.file_name().as_encoded_bytes().starts_with(b"support-"));
         builds.map(|build| build.path().join(FOLDER)).filter(|folder| folder.is_dir()).collect()

@@ -69,7 +69,10 @@ impl Machine {
             &["_tweto"],
         )?;
 
-        this.run("tweto cache info | grep -v 'builds   0.0 MiB'", &["MiB of platforms"])?;
+        this.run(
+            "tweto cache info | grep -v 'builds   0.0 MiB'",
+            &["MiB of platforms", "XDG_CACHE_HOME moves"],
+        )?;
         this.run("tweto cache clear", &["/platforms"])?;
         this.run("tweto cache info", &["entries  0", "builds   0.0 MiB"]).map(drop)
     }
