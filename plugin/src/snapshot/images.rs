@@ -35,7 +35,7 @@ struct Segments {
 
 pub(crate) fn survey() -> Program {
     // SAFETY: the loader gave each description.
-    let described = loaded_images().into_iter().map(|info| unsafe { describe(&info) });
+    let described = loaded_images().into_iter().flat_map(|info| unsafe { describe(&info) });
     let (images, segments): (Vec<_>, Vec<_>) = described.unzip();
 
     let mut program = Program { images: images.clone(), ..Program::default() };
@@ -79,14 +79,34 @@ fn loaded_images() -> Vec<libc::dl_phdr_info> {
 /// How many of the first images are known to have come with the program, and so can never be
 /// unloaded. The loader lists itself among those.
 pub(crate) fn permanent(images: &[Image]) -> usize {
-    // SAFETY: getauxval has no preconditions.
-    let loader = Address(unsafe { libc::getauxval(libc::AT_BASE) });
-    images.iter().position(|image| image.span.contains(loader)).unwrap_or(0) + 1
+    images.iter().position(|image| image.span.contains(loader_base())).unwrap_or(0) + 1
 }
 
+fn loader_base() -> Address {
+    // SAFETY: getauxval has no preconditions.
+    Address(unsafe { libc::getauxval(libc::AT_BASE) })
+}
+
+/// The whole pages of an image's segments: as one extent, or else as one between each two holes,
+/// from the last to the first.
+fn extents(segments: impl Iterator<Item = Span>, has_free_holes: bool) -> Vec<Span> {
+    let mut extents: Vec<Span> = Vec::new();
+    for Span { start, end } in segments {
+        let (start, end) = (Address(start.0 / PAGE * PAGE), Address(end.0.next_multiple_of(PAGE)));
+        match extents.first_mut().filter(|last| !has_free_holes || start <= last.end) {
+            Some(last) => *last = Span { start: last.start.min(start), end: last.end.max(end) },
+            None => extents.insert(0, Span { start, end }),
+        }
+    }
+    extents
+}
+
+/// The loader reserves the holes in a library, but nothing reserves its own. On older systems it
+/// has one of 2 MiB, in which libraries and blocks are mapped, so each side of that is an image.
+///
 /// # Safety
 /// `info` must describe a loaded image.
-unsafe fn describe(info: &libc::dl_phdr_info) -> (Image, Segments) {
+unsafe fn describe(info: &libc::dl_phdr_info) -> Vec<(Image, Segments)> {
     // SAFETY: both belong to the loaded image.
     let (headers, name) = unsafe {
         let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
@@ -96,23 +116,26 @@ unsafe fn describe(info: &libc::dl_phdr_info) -> (Image, Segments) {
     let span = |h: &libc::Elf64_Phdr| Span::new(base + h.p_vaddr, h.p_memsz);
     let of_type = |kind| headers.iter().filter(move |h| h.p_type == kind);
     let loaded = || of_type(libc::PT_LOAD);
-    let start = loaded().map(|h| span(h).start.0).min().unwrap_or(0);
-    let end = loaded().map(|h| span(h).end.0).max().unwrap_or(0);
-    let never_written = loaded().filter(|h| h.p_flags & libc::PF_W == 0);
     let own_path = || std::env::current_exe().unwrap_or_default().display().to_string();
-    let image = Image {
-        path: if name.is_empty() { own_path() } else { name.to_string_lossy().into_owned() },
-        span: Span {
-            start: Address(start / PAGE * PAGE),
-            end: Address(end.next_multiple_of(PAGE)),
-        },
-        build_id: Vec::new(),
-        read_only: never_written.chain(of_type(libc::PT_GNU_RELRO)).map(span).collect(),
-        code: loaded().filter(|h| h.p_flags & libc::PF_X != 0).map(span).collect(),
+    let part = |extent: Span| {
+        let inside = |h: &libc::Elf64_Phdr| Some(span(h)).filter(|&span| extent.covers(span));
+        let never_written = loaded().filter(|h| h.p_flags & libc::PF_W == 0);
+        let image = Image {
+            path: if name.is_empty() { own_path() } else { name.to_string_lossy().into_owned() },
+            span: extent,
+            build_id: Vec::new(),
+            read_only: never_written
+                .chain(of_type(libc::PT_GNU_RELRO))
+                .filter_map(inside)
+                .collect(),
+            code: loaded().filter(|h| h.p_flags & libc::PF_X != 0).filter_map(inside).collect(),
+        };
+        let notes = of_type(libc::PT_NOTE).filter_map(inside).collect();
+        let dynamic = of_type(libc::PT_DYNAMIC).find_map(inside);
+        (image, Segments { name: name.to_owned(), base, dynamic, notes })
     };
-    let notes = of_type(libc::PT_NOTE).map(span).collect();
-    let dynamic = of_type(libc::PT_DYNAMIC).map(span).next();
-    (image, Segments { name: name.to_owned(), base, dynamic, notes })
+    let is_loader = !base.is_null() && base == loader_base();
+    extents(loaded().map(span), is_loader).into_iter().map(part).collect()
 }
 
 /// The bytes of `span`, if it lies in `image`.
@@ -123,4 +146,18 @@ unsafe fn bytes_in(image: &Image, span: Span) -> Option<&[u8]> {
     let (start, size) = (span.start.0 as *const u8, span.size() as usize);
     // SAFETY: the caller vouches for the memory.
     image.span.covers(span).then(|| unsafe { std::slice::from_raw_parts(start, size) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_free_hole_divides_an_image() {
+        let span = |start, end| Span { start: Address(start), end: Address(end) };
+        let segments = [span(0, 0x1800), span(0x2000, 0x2d4d0), span(0x22e320, 0x230210)];
+        assert_eq!(extents(segments.into_iter(), false), [span(0, 0x231000)]);
+        let sides = [span(0x22e000, 0x231000), span(0, 0x2e000)];
+        assert_eq!(extents(segments.into_iter(), true), sides);
+    }
 }
