@@ -78,6 +78,8 @@ impl Compiler {
 
     fn command(&self, case: &Path, kernel: Kernel) -> Result<Command> {
         let mut command = Command::new(&self.executable);
+        // Without a g++ to turn to, every error and warning of clang's counts.
+        command.env("TWETO_GXX", "false");
         // The cases also build on 2.3.4, which needs what 3.0 deprecates.
         command.args(["-std=c++17", "-pthread", "-DSC_ALLOW_DEPRECATED_IEEE_API"]);
         command.arg(format!("-I{}", case.display()));

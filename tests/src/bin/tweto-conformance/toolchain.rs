@@ -160,6 +160,8 @@ impl Toolchain {
 
     fn command(&self, compiler: &Path) -> Command {
         let mut command = Command::new(compiler);
+        // A test that g++ compiled would pass without being specialised.
+        command.env("TWETO_GXX", "false");
         command.args(&self.flags);
         command
     }
