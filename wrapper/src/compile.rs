@@ -98,7 +98,8 @@ impl Wrapper {
     fn may_be_a_warning(&self, refusal: &Attempt) -> bool {
         let text = refusal.text();
         let is_asked = SIGNS_OF_A_MISSING_FEATURE.iter().any(|sign| text.contains(sign));
-        first_error(&text).contains("[-W") && !(self.is_probe && is_asked)
+        let is_warning = text.contains("[-Werror") || first_error(&text).contains("[-W");
+        is_warning && !(self.is_probe && is_asked)
     }
 
     fn announce(&self, attempt: Attempt, line: &Line, source: &OsStr, cause: &str) -> Attempt {

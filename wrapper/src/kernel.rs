@@ -34,6 +34,12 @@ impl Kernel {
         Api::all_in(&self.names.text()).next()
     }
 
+    /// Whether it is one object with the model. The linker redirects no call inside an object.
+    pub fn holds_sc_main(&self) -> bool {
+        let is_object = self.path.as_ref().is_some_and(|it| it.extension() == Some("o".as_ref()));
+        is_object && self.names.text().split('\0').any(|name| name == "sc_main")
+    }
+
     /// Whether it is an archive for link-time optimisation.
     pub fn is_bitcode(&self) -> bool {
         // The end of a member's header, and the start of its content.

@@ -89,6 +89,10 @@ fn wants_runtime(link: &Link, kernel: &Kernel) -> bool {
 
 fn with_runtime(line: &Line, link: &Link, kernel: &Kernel, support: &Support) -> Result<Line> {
     anyhow::ensure!(!link.is_static, "-static leaves no way to load Tweto");
+    anyhow::ensure!(
+        !kernel.holds_sc_main(),
+        "sc_main is in the kernel's own unit, which hides sc_start"
+    );
     // Within the result of link-time optimisation, only lld heeds --wrap.
     let has_lld = link.linker.as_ref().is_some_and(|linker| linker.contains("lld"));
     let needs_lld = link.has_lto && !has_lld && kernel.is_bitcode();

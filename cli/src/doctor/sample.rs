@@ -31,7 +31,7 @@ impl<'s> Sample<'s> {
         let source = self.folder.join("sample.cpp");
         std::fs::write(&source, SOURCE).map_err(|e| fault(e.to_string(), "set TMPDIR"))?;
         let mut compile = Command::new(tools::beside("tweto-cxx"));
-        compile.args(LANGUAGE).arg("-O1").arg(source).args(flags);
+        compile.env("TWETO_FALLBACK", "off").args(LANGUAGE).arg("-O1").arg(source).args(flags);
         output_of(compile.arg("-o").arg(self.folder.join("sample"))).map_err(|cause| {
             let is_standard = ["sc_api_version", "-std="].iter().any(|sign| cause.contains(sign));
             let standard = "give the C++ standard that SystemC was built with, as in \

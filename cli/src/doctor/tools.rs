@@ -27,7 +27,10 @@ pub fn compiler(scratch: &Path) -> Finding {
     std::fs::write(&source, "#include <new>\nint main() { delete new int; }\n")
         .map_err(|error| fault(error.to_string(), "set TMPDIR to a folder with free space"))?;
     let build = |compiler: &Path| {
-        output_of(Command::new(compiler).arg(&source).arg("-o").arg(scratch.join("plain")))
+        let mut command = Command::new(compiler);
+        // g++ would hide a fault of clang's.
+        command.env("TWETO_FALLBACK", "off");
+        output_of(command.arg(&source).arg("-o").arg(scratch.join("plain")))
     };
     build("clang++-19".as_ref()).map_err(|cause| {
         fault(cause, "apt install binutils, and the libstdc++-N-dev of the newest GCC that is here")

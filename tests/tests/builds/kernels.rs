@@ -74,6 +74,9 @@ fn kernels_that_call_themselves_directly() -> Result<()> {
             project.sh(&format!("$CXX -isystem static/include callbacks.o {kernel} -o sim"))?;
             check_callbacks(project)?;
         }
+        let all = "ld -r callbacks.o unity.o -o all.o; $CXX -isystem static/include all.o";
+        let said = project.messages(all, true)?;
+        ensure!(said.contains("sc_main is in the kernel's own unit"), "{said}");
         Ok(())
     })
 }
@@ -166,7 +169,11 @@ fn a_kernel_as_ubuntu_links_it() -> Result<()> {
 fn a_kernel_from_a_unity_build() -> Result<()> {
     with_sources(|project| {
         compile_with_kernel(project, "g++ -O1", "")?;
-        project.check(&format!("$CXX -isystem src {OBJECTS} kernel/*.o -o sim"))
+        project.check(&format!("$CXX -isystem src {OBJECTS} kernel/*.o -o sim"))?;
+        project.check(&format!(
+            "rm kernel/all.o
+             $CXX -O0 -w -Isrc -DSC_BUILD -DSC_INCLUDE_FX {OBJECTS} kernel/all.cpp kernel/*.o -o sim"
+        ))
     })
 }
 

@@ -117,7 +117,8 @@ const OBSOLETE: &str = "all-virtual alt-external-templates argument-alias argume
 
 /// Whole options. Most of the `-f` ones only take back their opposite.
 const OTHERS: &str = "-fcf-protection=check -felide-type -fno-diagnostics-parseable-fixits \
-    -fno-diagnostics-show-template-tree -fno-instrument-functions -fno-pch-preprocess \
+    -fno-diagnostics-show-option -fno-diagnostics-show-template-tree \
+    -fno-instrument-functions -fno-pch-preprocess \
     -fno-stack-limit -fstack-limit -fstack-check=no -fno-stack-protector-* -fno-stack-usage \
     -fno-syntax-only -fno-time-report -fno-trapv -fno-visibility-ms-compat -fno-wrapv-pointer \
     --param --param=* -aux-info -aux-info=* -dumpbase -dumpbase-ext -pass-exit-codes \
