@@ -63,19 +63,15 @@ pub(crate) fn measure(tools: &Tools, scale: f64, runs: NonZeroUsize) -> Result<S
     let [baseline, cold, warm, start, check] = std::array::from_fn(|figure| {
         median(rounds.iter().map(|round| round[figure])).expect("there is at least one round")
     });
-    let verdict = |is_met| if is_met { "met" } else { "**missed**" };
     Ok(format!(
-        "| Platform | Measured | Target |\n|---|--:|---|\n\
-         | `riscv-soc.yaml` with DMI off, built by g++ -O2 | {baseline:.2} s | |\n\
-         | Tweto's speed-up, first run | {} | |\n\
-         | Tweto's speed-up, cached | {} | At least 4×: {} |\n\
-         | Starting it unchanged, and stopping | {start:.3} s | Within 0.3 s: {} |\n\
-         | Checking {COMPONENTS} components | {check:.3} s | Within 1 s: {} |\n",
+        "| Platform | Measured |\n|---|--:|\n\
+         | `riscv-soc.yaml` with DMI off, built by g++ -O2 | {baseline:.2} s |\n\
+         | Tweto's speed-up, first run | {} |\n\
+         | Tweto's speed-up, cached | {} |\n\
+         | Starting it unchanged, and stopping | {start:.3} s |\n\
+         | Checking {COMPONENTS} components | {check:.3} s |\n",
         table::speedup(cold),
         table::speedup(warm),
-        verdict(warm >= 4.0),
-        verdict(start <= 0.3),
-        verdict(check <= 1.0),
     ))
 }
 

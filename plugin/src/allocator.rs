@@ -3,7 +3,7 @@
 //! A program can see the order of its blocks' addresses, so neither its heap nor the gaps between
 //! its mappings may change. These mappings therefore lie far below all others.
 
-use crate::guard;
+use crate::way_out;
 use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -189,7 +189,7 @@ unsafe impl GlobalAlloc for Allocator {
         let block = (layout.align() <= PAGE).then(|| self.lock().take(block_size(layout)));
         block.flatten().map(|block| block as *mut u8).unwrap_or_else(|| {
             // Rust would end the program.
-            guard::abandon();
+            way_out::abandon();
             null_mut()
         })
     }

@@ -10,20 +10,16 @@ pub(crate) use held::Held;
 pub(crate) use surroundings::keeping_errno;
 
 use crate::allocator::{self, PAGE};
+use crate::way_out::WAY_OUT;
 use corosensei::stack::valgrind::ValgrindStackRegistration;
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, Yielder};
-use std::cell::Cell;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 use surroundings::Surroundings;
 
 const STACK_SIZE: usize = 1 << 20;
-
-thread_local! {
-    static WAY_OUT: Cell<*const Yielder<(), ()>> = const { Cell::new(std::ptr::null()) };
-}
 
 /// Returns `None` after a panic, which the hook has reported, or after writing `out_of_memory` to
 /// stderr. In the second case, what `work` borrows may be left half changed.
@@ -52,14 +48,6 @@ pub(crate) fn run<T>(out_of_memory: &str, work: impl FnOnce() -> T) -> Option<T>
         let _ = std::io::stderr().write_all(out_of_memory.as_bytes());
     }
     result.flatten()
-}
-
-/// Leaves the work of [`run`] for lack of memory. Returns only if there is none.
-pub(crate) fn abandon() {
-    // SAFETY: the pointer is set only while its coroutine runs.
-    if let Some(way_out) = unsafe { WAY_OUT.get().as_ref() } {
-        way_out.suspend(());
-    }
 }
 
 /// For entry points that allocate nothing, and must be quick.
@@ -107,6 +95,7 @@ impl Drop for OwnStack {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::cell::Cell;
 
     struct Counted<'c>(&'c Cell<u32>);
 

@@ -10,6 +10,7 @@ mod observe;
 mod report;
 mod settings;
 mod snapshot;
+mod way_out;
 
 use anyhow::{Result, anyhow};
 use cache::history::History;
@@ -85,7 +86,7 @@ fn prepare<'k>(kernel: &'k Kernel, optimizer: &Path) -> Option<Switch<'k>> {
         accelerate(kernel, &settings, &mut report, &mut prepared)
     });
     if !leaves_enough_memory(kernel, &prepared) {
-        guard::abandon();
+        way_out::abandon();
     }
     if let Err(error) = result {
         report::set_all_native(&mut report, &format!("{error:#}"));
@@ -128,6 +129,7 @@ fn accelerate<'k>(
     let topology = topology.unwrap_or_default();
     report::draw(report, &topology, &program);
     report::describe(report, &elaboration);
+    report.turned_off = report::turned_off::list(&elaboration, &program);
     if settings.mode == Mode::Off {
         report::set_all_native(report, "TWETO=off");
         return Ok(());

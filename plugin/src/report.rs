@@ -1,6 +1,7 @@
 //! Fills in the pass report, and writes it before simulation and again at a normal exit.
 
 mod routes;
+pub(crate) mod turned_off;
 
 use crate::cache::history::History;
 use crate::install::{spawned, watch};
@@ -162,7 +163,7 @@ fn update() {
         write(&report, &path);
     }
     if let Some(history) = history {
-        history.add(report.compile_seconds, seconds, report.processes.optimized > 0);
+        history.add(report.compile_seconds, seconds, report.processes.optimized > 0 || report.guided);
     }
 }
 

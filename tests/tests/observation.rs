@@ -78,6 +78,17 @@ fn a_run_that_works_in_new_code_is_followed_too() -> Result<()> {
 }
 
 #[test]
+fn so_is_one_that_works_in_code_which_had_only_just_run() -> Result<()> {
+    with_program(|program| {
+        run(program, "10", "scramble")?;
+        run(program, "40000000", "first")?;
+        ensure!(run(program, "40000000", "scramble")?["guided"] == true);
+        ensure!(run(program, SHORT, "scramble")?["observed"] == true);
+        Ok(())
+    })
+}
+
+#[test]
 fn short_runs_keep_their_code_until_a_long_one() -> Result<()> {
     with_program(|program| {
         expect(&run(program, SHORT, "host-thread")?, "miss", false)?;

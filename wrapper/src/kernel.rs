@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// Only the kernel defines this.
-const MARK: &str = "_ZN7sc_core18sc_module_registry16elaboration_doneEv";
+pub(super) const MARK: &str = "_ZN7sc_core18sc_module_registry16elaboration_doneEv";
 const SYSTEM_FOLDERS: [&str; 6] =
     ["/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/usr/lib", "/lib", "/usr/local/lib"];
 const LARGEST_SCRIPT: u64 = 1 << 20;
@@ -32,6 +32,12 @@ impl Kernel {
 
     pub fn api(&self) -> Option<Api> {
         Api::all_in(&self.names.text()).next()
+    }
+
+    /// Whether it is one object with the model. The linker redirects no call inside an object.
+    pub fn holds_sc_main(&self) -> bool {
+        let is_object = self.path.as_ref().is_some_and(|it| it.extension() == Some("o".as_ref()));
+        is_object && self.names.text().split('\0').any(|name| name == "sc_main")
     }
 
     /// Whether it is an archive for link-time optimisation.

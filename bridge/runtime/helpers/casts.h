@@ -5,7 +5,7 @@
 // never runs in two host threads at once.
 #pragma once
 #include "../frozen.h"
-#include "../unloading.h"
+#include "../known_images.h"
 
 namespace tweto::real {
 void* cast(const void* object, const void* from, const void* to, std::ptrdiff_t hint) noexcept

@@ -4,6 +4,9 @@
 #include <dlfcn.h>
 #include <utility>
 
+// The wrapper defines this where the operator new beside the runtime came from libstdc++.a.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const bool tweto_stock_new;
+
 // C++ cannot take the address of a constructor or a destructor.
 namespace tweto::real {
 using Payload = tlm::tlm_generic_payload;
@@ -46,6 +49,8 @@ void clear_extension(Payload* payload, unsigned index) {
 // Deferred payloads: the extension array is empty, and a side array holds the extensions.
 
 struct Side {
+    // One more than the number of extensions that are set, or zero outside the payload's life. It
+    // saves the destructor a search, however many kinds of extension the program has.
     std::uint64_t alive;
     Extension** extensions() { return reinterpret_cast<Extension**>(this + 1); }
 };
@@ -65,7 +70,7 @@ void deferred_construct(Side* side, Payload* payload) {
 }
 
 void deferred_destroy(Side* side, Payload*) noexcept {
-    side->alive = 0;
+    if (std::exchange(side->alive, 0) == 1) return;
     for (std::uint64_t i = 0; i < frozen.extension_count; ++i)
         if (Extension* extension = side->extensions()[i]) extension->free();
 }
@@ -73,10 +78,14 @@ void deferred_destroy(Side* side, Payload*) noexcept {
 Extension* deferred_get(Side* side, Payload*, unsigned index) { return side->extensions()[index]; }
 
 Extension* deferred_set(Side* side, Payload*, unsigned index, Extension* extension) {
-    return std::exchange(side->extensions()[index], extension);
+    Extension* old = std::exchange(side->extensions()[index], extension);
+    side->alive += (extension != nullptr) - (old != nullptr);
+    return old;
 }
 
-void deferred_clear(Side* side, Payload*, unsigned index) { side->extensions()[index] = nullptr; }
+void deferred_clear(Side* side, Payload*, unsigned index) {
+    side->alive -= std::exchange(side->extensions()[index], nullptr) != nullptr;
+}
 
 void adopt(Side* side, Payload* payload) noexcept {
     if (!side->alive) return;
@@ -87,11 +96,21 @@ void adopt(Side* side, Payload* payload) noexcept {
 
 // A program that replaces the allocator can see each payload's allocation.
 bool allocations_are_private() {
-    auto is_from = [](const char* symbol, const char* library) {
-        Dl_info info;
-        return dladdr(dlsym(RTLD_DEFAULT, symbol), &info) && std::strstr(info.dli_fname, library);
+    auto library_of = [](const void* address) {
+        Dl_info info{};
+        return dladdr(address, &info) ? info : Dl_info{"", nullptr, nullptr, nullptr};
     };
-    return is_from("_Znwm", "/libstdc++.so") && is_from("malloc", "/libc.so");
+    auto is_stock_new = [&](const void* function) {
+        const Dl_info library = library_of(function);
+        return std::strstr(library.dli_fname, "/libstdc++.so") ||
+               (&tweto_stock_new && library.dli_fbase == library_of(&tweto_stock_new).dli_fbase);
+    };
+    // A shared kernel calls the first, and a static one the second.
+    void* exported = dlsym(RTLD_DEFAULT, "_Znwm");
+    void* (*linked)(std::size_t) = &::operator new;
+    if (!exported) dlerror();
+    return (!exported || is_stock_new(exported)) && is_stock_new(reinterpret_cast<void*>(linked)) &&
+           std::strstr(library_of(dlsym(RTLD_DEFAULT, "malloc")).dli_fname, "/libc.so");
 }
 
 } // namespace

@@ -8,6 +8,7 @@ pub(crate) mod watch;
 
 use crate::import::Importer;
 use crate::llvm::{Function, Machine};
+use crate::policy::budget;
 use crate::policy::reason::Reason;
 use crate::remarks::obstacles::{self, Obstacle};
 use crate::remarks::sites::{SiteId, Sites};
@@ -48,6 +49,11 @@ impl<'w> Workshop<'w> {
     /// test wants every pass to run.
     pub fn trusts_heat(&self) -> bool {
         self.importer.observed.is_some() || self.world.is_stress_test
+    }
+
+    /// One of the budgets for a whole compile.
+    pub fn scaled(&self, budget: usize) -> usize {
+        budget * if self.trusts_heat() { budget::WHERE_HOT } else { 1 }
     }
 
     /// Why there is no body to use for a call to `target`, if there is none.

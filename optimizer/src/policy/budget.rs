@@ -11,15 +11,17 @@ pub const HOT_PART: f64 = 50_000.0;
 pub const INLINING_WORTH: f64 = 1_000_000.0;
 /// A call that does this much work each time repays a test of its receiver.
 pub const LONG_CALL: f64 = 2000.0;
-/// No hot callee makes its caller larger than this.
+/// No hot callee makes its caller larger than this, apart from the caller's cold blocks.
 pub const HOT_CALLER: usize = 25_000;
 
 // Clones and compile time
 
 /// Instructions copied and simplified, in all.
-pub const WORK: usize = 400_000;
+pub const WORK: usize = 250_000;
 /// Instructions handed to the code generator, in all.
-pub const CODE: usize = 60_000;
+pub const CODE: usize = 50_000;
+/// Both are this many times larger where they are spent on code that is known to be hot.
+pub const WHERE_HOT: usize = 3;
 pub const CLONES_PER_FUNCTION: usize = 96;
 pub const CALL_DEPTH: usize = 48;
 /// How often one function may appear in a chain of specialised calls, as a router does when it
@@ -84,7 +86,7 @@ pub const RETRY_LOOP: usize = 120;
 
 /// A callee with more locals than this keeps its own frame.
 pub const CALLEE_FRAME: u64 = 1024;
-pub const CALLER_FRAME: u64 = 16 * 1024;
+pub const CALLER_FRAME: u64 = 32 * 1024;
 
 // Dissolving
 

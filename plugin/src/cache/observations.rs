@@ -1,8 +1,9 @@
 //! What the runs of one build were seen to do, and when that is enough to compile by.
 //!
-//! Runs add to the observation until it has enough work, and it is then *settled*. A later run that
-//! does as much work in code that had never run unsettles it, and the next run is observed again.
-//! Both tests count blocks, so neither depends on how busy the machine was.
+//! Runs add to the observation until it has enough work, and it is then *settled*. Later runs count
+//! only the native blocks that were rare. If those do much work, the observation is unsettled, and
+//! the next run is observed again. All of this counts blocks, and so does not depend on how busy the
+//! machine was. Each round adds work, which makes another less likely.
 
 use crate::cache::unstable_words::BRIEFLY;
 use crate::guard::Held;
@@ -13,6 +14,11 @@ use tweto_protocol::observation::Observation;
 const FILE: &str = "observation";
 /// In blocks. Native code runs as many in about a hundredth of a second.
 pub(crate) const ENOUGH_WORK: u64 = 5_000_000;
+
+/// A block is rare if it did less than one part in so many of the work.
+pub(crate) const RARE_PART: u64 = 10_000;
+/// Rare blocks that have run before must do one part in so many of the known work to matter.
+const TELLING_PART: u64 = 8;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
@@ -28,7 +34,7 @@ pub(crate) fn settled(bucket: &Bucket) -> Option<Observation> {
     read(bucket).filter(|record| record.is_settled).map(|record| record.observation)
 }
 
-/// Adds what a run saw: everything if it `is_complete`, and otherwise only the code that was new.
+/// Adds what a run saw: everything if it `is_complete`, and otherwise only the rare blocks.
 /// A cache that cannot be read or written only means that nothing is learnt.
 pub(crate) fn add(bucket: &Bucket, seen: Observation, is_complete: bool, enough_work: u64) {
     if seen.work() < if is_complete { 1 } else { ENOUGH_WORK } {
@@ -38,7 +44,17 @@ pub(crate) fn add(bucket: &Bucket, seen: Observation, is_complete: bool, enough_
     // Another run may have settled it meanwhile, and code may have been compiled by that.
     let record = read(bucket).filter(|record| !(is_complete && record.is_settled));
     let Some(mut record) = record else { return };
+    if !is_complete && !contradicts(&seen, &record.observation) {
+        return;
+    }
     record.observation.add(seen);
     record.is_settled = is_complete && record.observation.work() >= enough_work;
     let _ = serde_json::to_vec(&record).map(|text| bucket.write(FILE, &text));
+}
+
+fn contradicts(seen: &Observation, known: &Observation) -> bool {
+    let counts = seen.units.iter().flat_map(|(&unit, counts)| {
+        counts.blocks.iter().filter(move |&(&index, _)| known.count(unit, index) == 0)
+    });
+    counts.map(|(_, &count)| count).sum::<u64>() >= ENOUGH_WORK || seen.work() >= known.work() / TELLING_PART
 }

@@ -1,5 +1,6 @@
 //! Observes a run by the probes in its native and its specialised code.
 
+use crate::cache::observations::RARE_PART;
 use crate::install::spawned;
 use crate::observe::probes::{self, Kind};
 use crate::observe::recorder::{self, Sample};
@@ -50,14 +51,15 @@ impl Observer {
         }
     }
 
-    /// With what is `known`, it counts only the blocks that are new, and so slows no other.
+    /// With what is `known`, it counts only the blocks that were rare, and so slows no other.
     pub fn start(&self, known: Option<&Observation>) -> Result<()> {
+        let rare = known.map_or(0, Observation::work) / RARE_PART;
         let wanted = |kind, counter: Address| {
             let found = self.counters.range(..=counter).next_back();
             let found = found.map(|(start, &counted)| ((counter.0 - start.0) / 8, counted));
             match (found.filter(|(offset, counted)| *offset < counted.words().into()), known) {
                 (Some((offset, Counted::Blocks(unit, first, _))), Some(known)) => {
-                    kind == Kind::Block && known.count(unit, first + offset as u32) == 0
+                    kind == Kind::Block && known.count(unit, first + offset as u32) <= rare
                 }
                 (found, known) => found.is_some() && known.is_none(),
             }

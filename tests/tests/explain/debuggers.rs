@@ -53,7 +53,8 @@ fn perf_names_the_process_after_the_run_has_ended() -> Result<()> {
     with_bench(|bench| {
         let record = ["record", "--no-buildid-cache", "--event=cpu-clock:u", "--output=perf.data"];
         let report = ["report", "--input=perf.data", "--stdio", "--comms=sim", "--sort=dso,symbol"];
-        for cache in ["miss", "hit"] {
+        // The second compile follows the first run.
+        for cache in ["miss", "miss", "hit"] {
             let run = bench.program("perf", &record).arg(built("sim")).arg("model").run()?;
             ensure!(succeeded(run)?.report["cache"] == cache);
             let table = succeeded(bench.program("perf", &report).run()?)?.stdout;

@@ -36,6 +36,35 @@ fn the_time_is_split_with_and_without_tweto() -> Result<()> {
 }
 
 #[test]
+fn the_summary_leads_with_the_time_in_specialised_code() -> Result<()> {
+    with_bench(|bench| {
+        let program = bench.run(&["--profile"], "sim", "model");
+        for (mode, is_specialised) in [("eager", true), ("off", false)] {
+            let outcome = program.env("TWETO", mode).run()?;
+            let [specialised, possible] = ["specialised", "with_bitcode"].map(|member| share(&outcome.report["profile"][member], &outcome.report));
+            ensure!(possible > 0.8 && (specialised > 0.8) == is_specialised, "{outcome:?}");
+            expect_all(&outcome.stderr, &["Tweto pass report\n  specialised "])?;
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn data_types_tracing_and_reporting_have_figures_of_their_own() -> Result<()> {
+    with_bench(|bench| {
+        let topics = ["data_types", "tracing", "reporting"];
+        for hot in topics {
+            let report = bench.run(&["--profile"], "sim", hot).run()?.report;
+            for topic in topics {
+                let share = share(&report["profile"][topic], &report);
+                ensure!(if topic == hot { share > 0.5 } else { share < 0.2 }, "{hot}: {}", report["profile"]);
+            }
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn the_call_that_has_the_time_comes_first() -> Result<()> {
     with_bench(|bench| {
         let calls = [("bus", "Bus::transport"), ("side", "Cpu::run"), ("plain", "Cpu::run")];

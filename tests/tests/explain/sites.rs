@@ -33,7 +33,7 @@ fn check_explanations(report: &Value) -> Result<()> {
         hook["outcome"] == "left" && says(&hook["reason"], "the target is not known"),
         "{hook}"
     );
-    ensure!(says(&hook["remedy"], "set the pointer before"), "{hook}");
+    ensure!(hook["remedy"].is_null(), "a later compile finds the target by itself: {hook}");
 
     let native = items(report, "process_list").find(|process| process["name"] == "uart.reset");
     let native = native.unwrap_or(&Value::Null);

@@ -44,7 +44,7 @@ impl Specialiser<'_> {
             std::cmp::Reverse((it.work.unwrap_or(f64::INFINITY) as u64, depth(it.call)))
         });
 
-        let (mut caller, mut changed) = (Caller::new(clone.function), false);
+        let (mut caller, mut changed) = (Caller::new(clone.function, &flow), false);
         let last = candidates.last().map(|candidate| candidate.call);
         for candidate in candidates {
             let is_last = Some(candidate.call) == last;

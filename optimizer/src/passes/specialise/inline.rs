@@ -4,7 +4,8 @@
 //! a path that never makes the call never pays for it, and the plugin adds the size of all
 //! specialised frames to each thread's stack.
 
-use crate::llvm::{Function, Opcode, Value};
+use crate::analysis::flow::Flow;
+use crate::llvm::{Block, Function, Opcode, Value};
 use crate::policy::budget;
 use std::collections::HashMap;
 
@@ -14,6 +15,8 @@ const DISSOLVING_GAIN: f64 = 4.0;
 /// A function that callees are being inlined into.
 pub(crate) struct Caller {
     size: usize,
+    /// Of its blocks that are not expected to run.
+    cold_size: usize,
     frame: u64,
     /// Whether it may itself be handed a payload, and so must stay small enough to inline.
     forwards: bool,
@@ -22,10 +25,12 @@ pub(crate) struct Caller {
 }
 
 impl Caller {
-    pub fn new(function: Function) -> Caller {
+    pub fn new(function: Function, flow: &Flow) -> Caller {
         let forwards = function.parameters().iter().skip(1).any(|p| p.ty().is_pointer());
+        let size = function.size();
         Caller {
-            size: function.size(),
+            size,
+            cold_size: size - flow.warm_blocks().into_iter().map(Block::size).sum::<usize>(),
             frame: frame(function).unwrap_or(0),
             forwards,
             added: HashMap::new(),
@@ -46,7 +51,7 @@ impl Caller {
         let limit = (frequency * gain * budget::INLINING_WORTH) as usize;
         let (size, frame) = (callee.size(), frame(callee));
         let has_room =
-            size <= budget::TINY_CALLEE || size <= limit && self.size + size <= budget::HOT_CALLER;
+            size <= budget::TINY_CALLEE || size <= limit && self.size - self.cold_size + size <= budget::HOT_CALLER;
         has_room && frame.is_some_and(|frame| self.absorb(call, callee, size, frame))
     }
 

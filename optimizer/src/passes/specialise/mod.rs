@@ -83,6 +83,7 @@ impl<'w> Specialiser<'w> {
         let templates = Templates::new(&shop);
         let design = &shop.world.snapshot.design;
         let (deferred, done, origins, active, clone_counts, left_native) = Default::default();
+        let allowance = shop.scaled(budget::WORK);
         let mut this = Specialiser {
             shop,
             templates,
@@ -94,7 +95,7 @@ impl<'w> Specialiser<'w> {
             left_native,
             links: Vec::new(),
             work: 0,
-            allowance: budget::WORK,
+            allowance,
         };
         let helpers = design.helpers.iter().filter(|helper| helper.role.is_deferred());
         let bodies = helpers.map(|helper| {
@@ -136,7 +137,8 @@ impl<'w> Specialiser<'w> {
         }
         let template = self.templates.get(&mut self.shop, context.address)?;
         let nesting = self.active.iter().filter(|outer| outer.address == context.address).count();
-        if self.work > self.allowance {
+        // An entry is still worth its own code when the callees of others have used up the allowance.
+        if self.work > self.allowance * if self.active.is_empty() { 2 } else { 1 } {
             return Err(Reason::Budget("compile time"));
         } else if self.active.len() >= budget::CALL_DEPTH {
             return Err(Reason::Budget("the depth of calls"));

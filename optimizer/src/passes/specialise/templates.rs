@@ -92,7 +92,7 @@ impl Templates {
         if was_unoptimised {
             shop.simplify(function);
         }
-        let mut caller = Caller::new(function);
+        let mut caller = Caller::new(function, &Flow::of(function));
         let mut changed = false;
         for call in warm_calls(function) {
             let Some(target) = shop.importer.native_target(call) else { continue };

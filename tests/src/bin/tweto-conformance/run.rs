@@ -56,6 +56,8 @@ pub fn run(
         .env_remove("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE")
         .env("SYSTEMC_REGRESSION", "1")
         .env("TWETO", if mode == Mode::Eager { "eager" } else { "off" })
+        // However short a test is, its first run then guides the compile of its second.
+        .env("TWETO_STRESS", std::env::var_os("TWETO_STRESS").unwrap_or("guided".into()))
         .env("TWETO_REPORT", &report)
         .env("TWETO_CACHE_DIR", folder.join("cache"))
         .stdout(stdout)

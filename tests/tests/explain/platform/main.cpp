@@ -57,6 +57,8 @@ struct Cpu : sc_module {
         tlm::tlm_from_hostendian_generic<unsigned char>(&payload, 4);
     }
 
+    sc_dt::sc_biguint<900> wide = 3;
+
     void run() {
         const bool is_idle = mode.empty() || mode == "tiles" || mode == "odd";
         const double seconds = is_idle ? 0 : 0.6;
@@ -82,6 +84,9 @@ struct Cpu : sc_module {
                 ping.notify(SC_ZERO_TIME);
                 wait(pong);
             }
+            for (int i = mode == "data_types" ? 200000 : 0; i > 0; --i) wide = wide * wide + i;
+            for (int i = mode == "tracing" ? 2000 : 0; i > 0; --i) wait(1, SC_NS);
+            for (int i = mode == "reporting" ? 100000 : 0; i > 0; --i) SC_REPORT_INFO("muted", "");
             if (std::clock() >= end) break;
         }
         if (mode == "crash") std::raise(SIGKILL);
@@ -114,6 +119,11 @@ int sc_main(int argc, char* argv[]) {
         auto& target = make_foo("\"&amp;</svg>\033[2J");
         (new Odd("<script>alert(1)</script>"))->out(target);
     }
+    if (mode == "tracing") {
+        sc_trace_file* file = sc_create_vcd_trace_file("waves");
+        for (int i = 0; i < 2000; ++i) sc_trace(file, sink, "sink" + std::to_string(i));
+    }
+    sc_report_handler::set_actions("muted", SC_DO_NOTHING);
     if (mode == "host") take_signals();
     sc_start();
     std::printf("lamp %d\n", lamp.seen);
