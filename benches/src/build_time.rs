@@ -18,7 +18,6 @@ use crate::{command, machine};
 const LEVELS: [&str; 3] = ["-O2", "-O2 -g", "-O0 -g"];
 const MODELS: &str = "models";
 const MODELS_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../models");
-const TARGET: f64 = 1.3;
 /// Builds that run side by side.
 const JOBS: usize = 2;
 
@@ -72,8 +71,8 @@ pub(crate) fn run(options: &Options, tools: &Tools) -> Result<()> {
 
     println!(
         "| Options | clang++, CPU (s) | Tweto, CPU | Tweto, wall | Slowest program, CPU \
-         | At most {TARGET}× | clang++, mean size (kB) | Tweto, mean size (kB) |\n\
-         |---|--:|--:|--:|---|---|--:|--:|"
+         | clang++, mean size (kB) | Tweto, mean size (kB) |\n\
+         |---|--:|--:|--:|---|--:|--:|"
     );
     let tasks: Vec<_> = programs.iter().flat_map(|it| LEVELS.map(|level| (it, level))).collect();
     let results = builder.build_all(&tasks)?;
@@ -104,9 +103,8 @@ fn row(level: &str, builds: &[(&str, Costs)]) -> String {
     let (cpu, wall) = (tweto.cpu / clang.cpu, tweto.wall / clang.wall);
     let mean = |cost: Cost| cost.size / builds.len() as f64 / 1e3;
     format!(
-        "| `{level}` | {:.1} | {cpu:.2}× | {wall:.2}× | {worst:.2}×, {name} | {} | {:.0} | {:.0} |",
+        "| `{level}` | {:.1} | {cpu:.2}× | {wall:.2}× | {worst:.2}×, {name} | {:.0} | {:.0} |",
         clang.cpu,
-        if cpu.max(wall) <= TARGET { "met" } else { "**missed**" },
         mean(clang),
         mean(tweto),
     )
@@ -213,8 +211,7 @@ mod tests {
         let (large, small) = ([cost(9.0, 3e3), cost(9.0, 5e3)], [cost(1.0, 1e3), cost(2.0, 3e3)]);
         assert_eq!(
             row("-O2", &[("large", large), ("small", small)]),
-            "| `-O2` | 10.0 | 1.10× | 1.10× | 2.00×, small | met | 2 | 4 |"
+            "| `-O2` | 10.0 | 1.10× | 1.10× | 2.00×, small | 2 | 4 |"
         );
-        assert!(row("-O2", &[("small", small)]).contains("**missed**"));
     }
 }

@@ -163,7 +163,11 @@ fn update() {
         write(&report, &path);
     }
     if let Some(history) = history {
-        history.add(report.compile_seconds, seconds, report.processes.optimized > 0 || report.guided);
+        history.add(
+            report.compile_seconds,
+            seconds,
+            report.processes.optimized > 0 || report.guided,
+        );
     }
 }
 

@@ -176,7 +176,9 @@ fn check_native(name: &Path, native: &Run, comparer: &Comparer) -> Result<()> {
 fn check_accelerated(name: &Path, report: Option<&Report>) -> Result<()> {
     let name = name.display();
     let report = report.with_context(|| format!("{name} wrote no report under Tweto"))?;
-    if report.processes.optimized + report.spawned.optimized > 0 || report.scheduler.optimized && report.warnings.is_empty() {
+    if report.processes.optimized + report.spawned.optimized > 0
+        || report.scheduler.optimized && report.warnings.is_empty()
+    {
         return Ok(());
     }
     let reasons = report.process_list.iter().filter_map(|process| process.reason.as_ref());

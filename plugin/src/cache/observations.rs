@@ -56,5 +56,6 @@ fn contradicts(seen: &Observation, known: &Observation) -> bool {
     let counts = seen.units.iter().flat_map(|(&unit, counts)| {
         counts.blocks.iter().filter(move |&(&index, _)| known.count(unit, index) == 0)
     });
-    counts.map(|(_, &count)| count).sum::<u64>() >= ENOUGH_WORK || seen.work() >= known.work() / TELLING_PART
+    counts.map(|(_, &count)| count).sum::<u64>() >= ENOUGH_WORK
+        || seen.work() >= known.work() / TELLING_PART
 }

@@ -14,7 +14,10 @@ const PLAIN_REPORT: &str = r#"{ "version": 1, "cache": "hit", "compile_seconds":
 fn the_summary_is_short_and_the_last_run_can_be_explained() -> Result<()> {
     with_bench(|bench| {
         let summary = succeeded(bench.run(&[], "sim", "").run()?)?.stderr;
-        expect_all(&summary, &[NO_BITCODE, &format!("remedy: {REMEDY}"), "1 left: the target is not"])?;
+        expect_all(
+            &summary,
+            &[NO_BITCODE, &format!("remedy: {REMEDY}"), "1 left: the target is not"],
+        )?;
         ensure!(summary.lines().count() <= 16, "{summary}");
 
         let text = succeeded(bench.report(&[])?)?.stdout;

@@ -41,7 +41,8 @@ fn the_summary_leads_with_the_time_in_specialised_code() -> Result<()> {
         let program = bench.run(&["--profile"], "sim", "model");
         for (mode, is_specialised) in [("eager", true), ("off", false)] {
             let outcome = program.env("TWETO", mode).run()?;
-            let [specialised, possible] = ["specialised", "with_bitcode"].map(|member| share(&outcome.report["profile"][member], &outcome.report));
+            let [specialised, possible] = ["specialised", "with_bitcode"]
+                .map(|member| share(&outcome.report["profile"][member], &outcome.report));
             ensure!(possible > 0.8 && (specialised > 0.8) == is_specialised, "{outcome:?}");
             expect_all(&outcome.stderr, &["Tweto pass report\n  specialised "])?;
         }
@@ -57,7 +58,11 @@ fn data_types_tracing_and_reporting_have_figures_of_their_own() -> Result<()> {
             let report = bench.run(&["--profile"], "sim", hot).run()?.report;
             for topic in topics {
                 let share = share(&report["profile"][topic], &report);
-                ensure!(if topic == hot { share > 0.5 } else { share < 0.2 }, "{hot}: {}", report["profile"]);
+                ensure!(
+                    if topic == hot { share > 0.5 } else { share < 0.2 },
+                    "{hot}: {}",
+                    report["profile"]
+                );
             }
         }
         Ok(())

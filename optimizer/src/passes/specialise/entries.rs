@@ -127,7 +127,9 @@ pub(crate) fn trim(specialiser: &mut Specialiser, entries: &mut [Entry]) {
     let (mut kept, mut size) = (HashSet::new(), 0);
     while let Some((_, Reverse(index))) = pending.pop() {
         let function = met[index];
-        if !kept.contains(&function) && size + function.size() <= specialiser.shop.scaled(budget::CODE) {
+        if !kept.contains(&function)
+            && size + function.size() <= specialiser.shop.scaled(budget::CODE)
+        {
             size += function.size();
             kept.insert(function);
             for callee in

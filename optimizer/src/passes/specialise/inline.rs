@@ -50,8 +50,8 @@ impl Caller {
         let gain = if may_dissolve(call) { DISSOLVING_GAIN } else { 1.0 };
         let limit = (frequency * gain * budget::INLINING_WORTH) as usize;
         let (size, frame) = (callee.size(), frame(callee));
-        let has_room =
-            size <= budget::TINY_CALLEE || size <= limit && self.size - self.cold_size + size <= budget::HOT_CALLER;
+        let has_room = size <= budget::TINY_CALLEE
+            || size <= limit && self.size - self.cold_size + size <= budget::HOT_CALLER;
         has_room && frame.is_some_and(|frame| self.absorb(call, callee, size, frame))
     }
 

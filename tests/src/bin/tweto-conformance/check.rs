@@ -74,7 +74,9 @@ fn compare_runs(test: &Test, folder: &Path, options: &Options) -> Result<Verdict
             let describe = |name: &&String| describe(name, &native, &eager);
             bail!("{label} differs{}", changed.iter().map(describe).collect::<String>());
         }
-        agreement.optimized_processes &= ["processes", "spawned"].iter().any(|kind| eager.report[kind]["optimized"].as_u64() > Some(0));
+        agreement.optimized_processes &= ["processes", "spawned"]
+            .iter()
+            .any(|kind| eager.report[kind]["optimized"].as_u64() > Some(0));
         agreement.optimized_scheduler &= eager.report["scheduler"]["optimized"] == true;
         // A test that never starts a simulation leaves nothing for a warm run to find.
         if !folder.join("cache").exists() {

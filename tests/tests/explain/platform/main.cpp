@@ -120,8 +120,9 @@ int sc_main(int argc, char* argv[]) {
         (new Odd("<script>alert(1)</script>"))->out(target);
     }
     if (mode == "tracing") {
+        static unsigned traced;
         sc_trace_file* file = sc_create_vcd_trace_file("waves");
-        for (int i = 0; i < 2000; ++i) sc_trace(file, sink, "sink" + std::to_string(i));
+        for (int i = 0; i < 2000; ++i) sc_trace(file, traced, "word" + std::to_string(i));
     }
     sc_report_handler::set_actions("muted", SC_DO_NOTHING);
     if (mode == "host") take_signals();
