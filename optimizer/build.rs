@@ -3,7 +3,17 @@ use std::process::Command;
 fn main() {
     let headers = Command::new("llvm-config-19").arg("--includedir").output();
     let headers = headers.expect("llvm-config-19 is missing: install llvm-19-dev").stdout;
-    let sources = ["analysis", "edit", "lines", "passes", "pins", "probes", "semantics", "slots"];
+    let sources = [
+        "analysis",
+        "continuation",
+        "edit",
+        "lines",
+        "passes",
+        "pins",
+        "probes",
+        "semantics",
+        "slots",
+    ];
     // One unit, since reading LLVM's headers takes most of the time.
     let unit = std::path::Path::new(&std::env::var_os("OUT_DIR").unwrap()).join("shim.cpp");
     std::fs::write(&unit, sources.map(|name| format!("#include <{name}.cpp>\n")).concat()).unwrap();
@@ -19,4 +29,5 @@ fn main() {
         .file(unit)
         .compile("tweto-shim");
     println!("cargo::rerun-if-changed=shim");
+    println!("cargo::rerun-if-changed=../wrapper/embed/loop_state.h");
 }

@@ -230,7 +230,10 @@ struct KnownKernel final : Kernel {
     void set_phase(std::size_t index, Address function) const override {
         if (index == 0) phases.methods = reinterpret_cast<decltype(phases.methods)>(function);
         if (index == 1) phases.updates = reinterpret_cast<decltype(phases.updates)>(function);
-        if (index == 3) phases.cycle = reinterpret_cast<decltype(phases.cycle)>(function);
+        if (index == 3) {
+            phases.cycle = reinterpret_cast<decltype(phases.cycle)>(function);
+            attendant.has_new_cycle = true;
+        }
         if (index == 2) {
             phases.agenda = reinterpret_cast<decltype(phases.agenda)>(function);
             fanout.rest = 1;
@@ -245,11 +248,23 @@ struct KnownKernel final : Kernel {
     }
 
     void set_spawn_listener(Address function, std::size_t stack_growth) const override {
-        spawning = {reinterpret_cast<decltype(spawning.listener)>(function), stack_growth,
-                    context().m_next_proc_id};
+        if (!spawning.listener) spawning.last_elaborated = context().m_next_proc_id;
+        spawning.listener = reinterpret_cast<decltype(spawning.listener)>(function);
+        spawning.stack_growth = stack_growth;
     }
 
-    void adopt_scheduler() const override { new Fibers(&context()); }
+    Address attention() const override { return address_of(&attendant.is_wanted); }
+    Address transfer_hook() const override { return address_of(&transfer); }
+
+    void set_attendant(Address serve, Address at_loop, std::size_t spare_stack) const override {
+        attendant.serve = reinterpret_cast<decltype(attendant.serve)>(serve);
+        attendant.at_loop = reinterpret_cast<decltype(attendant.at_loop)>(at_loop);
+        attendant.spare_stack = spare_stack;
+    }
+
+    void adopt_scheduler() const override {
+        if (!main_fiber) new Fibers(&context());
+    }
 };
 
 const KnownKernel kernel{};

@@ -7,6 +7,7 @@ mod debug_kernel;
 mod ffi;
 pub mod library;
 pub mod origin;
+mod switch;
 mod topology;
 
 use constants::Constants;
@@ -21,6 +22,7 @@ use tweto_protocol::snapshot::{
 use tweto_protocol::{Address, Span};
 
 pub use ffi::Kernel;
+pub use switch::{Attendant, Replacements, Switch};
 pub use topology::Topology;
 
 /// About the size of a signal. The update phase writes a channel's state, and no process does.
@@ -52,24 +54,6 @@ pub struct Counters {
     pub processes: Address,
     pub tick_seconds: f64,
 }
-
-/// Changes to the kernel, ready to be made without any step that can fail.
-pub struct Switch<'k> {
-    kernel: &'k Kernel,
-    /// The kernel's object, its new entry, and what its stack grows by.
-    entries: Vec<(u64, Address, usize)>,
-    /// If `sc_start` is to run Tweto's cycle, the loops that replace the general ones.
-    loops: Option<Vec<(Phase, Address)>>,
-    page_listener: Option<PageListener>,
-    spawn_listener: SpawnListener,
-    spawned_stack_growth: usize,
-}
-
-/// Hears of a spawned process before it first runs. Returns its new entry, or zero.
-pub type SpawnListener = extern "C" fn(entry: u64, receiver: u64) -> u64;
-
-/// Hears of pages that are about to become unreadable, in any thread or signal handler.
-pub type PageListener = extern "C" fn(start: u64, size: u64);
 
 impl<'k> Elaboration<'k> {
     /// Fails, with the reason, on a kernel that Tweto must leave alone.
@@ -189,66 +173,24 @@ impl<'k> Elaboration<'k> {
         (copy >= 0).then(|| unsafe { OwnedFd::from_raw_fd(copy) })
     }
 
-    /// Whether a [`PageListener`] hears from all of the program.
+    /// The kernel's object for each process of the design.
+    pub fn handles(&self) -> &[u64] {
+        &self.handles
+    }
+
+    /// The byte that makes the simulation call [`Attendant::serve`] soon.
+    pub fn attention(&self) -> Address {
+        Address(self.kernel.attention())
+    }
+
+    /// What the transfer points of native code are to call.
+    pub fn transfer_hook(&self) -> Address {
+        Address(self.kernel.transfer_hook())
+    }
+
+    /// Whether [`Replacements::page_listener`] hears from all of the program.
     pub fn sees_all_protection(&self) -> bool {
         self.kernel.sees_all_protection()
-    }
-
-    /// Each of `entries` is a process's index and its new entry. Those that have a stack of their
-    /// own get `stack_growth` more.
-    pub fn prepare_switch(
-        &self,
-        entries: &[(usize, Address)],
-        stack_growth: usize,
-        loops: Vec<(Phase, Address)>,
-        page_listener: Option<PageListener>,
-        spawn_listener: SpawnListener,
-    ) -> Switch<'k> {
-        let change = |&(index, entry): &(usize, Address)| {
-            assert!(entry.0.is_multiple_of(2), "an odd member pointer is taken as virtual");
-            let has_stack = self.design.processes[index].kind != ProcessKind::Method;
-            (self.handles[index], entry, if has_stack { stack_growth } else { 0 })
-        };
-        let entries = entries.iter().map(change).collect();
-        let loops = self.design.scheduler.is_some().then_some(loops);
-        Switch {
-            kernel: self.kernel,
-            entries,
-            loops,
-            page_listener,
-            spawn_listener,
-            spawned_stack_growth: stack_growth,
-        }
-    }
-}
-
-impl Switch<'_> {
-    /// How much the stacks will grow, in all.
-    pub fn stack_growth(&self) -> usize {
-        self.entries.iter().map(|&(_, _, growth)| growth).sum()
-    }
-
-    /// Allocates nothing.
-    ///
-    /// # Safety
-    /// Each entry and loop must stay mapped, and do what the one that it replaces does.
-    pub unsafe fn apply(self) {
-        let kernel = self.kernel;
-        if let Some(listener) = self.page_listener {
-            kernel.set_page_listener(listener as usize as u64);
-        }
-        if let Some(loops) = self.loops {
-            loops.iter().for_each(|&(phase, code)| kernel.set_phase(phase as usize, code.0));
-            let listener = self.spawn_listener as usize as u64;
-            kernel.set_spawn_listener(listener, self.spawned_stack_growth);
-            kernel.adopt_scheduler();
-        }
-        for (handle, entry, growth) in self.entries {
-            kernel.set_entry(handle, entry.0);
-            if growth > 0 {
-                kernel.grow_stack(handle, growth);
-            }
-        }
     }
 }
 

@@ -72,15 +72,21 @@ pub(crate) fn scheduler(report: &Report) -> String {
 
 fn guidance(report: &Report) -> Option<&'static str> {
     match (report.guided, report.observed) {
-        (true, _) => Some("what an earlier run did"),
+        (true, true) => Some("what this run did"),
+        (true, false) => Some("what an earlier run did"),
+        (false, true) if report.skipped.is_some() => None,
         (false, true) => Some("guesses; this run was observed, so a later one can be faster"),
         (false, false) => None,
     }
 }
 
 pub(crate) fn compile(report: &Report) -> String {
+    if let Some(seconds) = report.switched_seconds {
+        let work = report.background_seconds;
+        return format!("{work:.2} s beside the run, which switched over after {seconds:.2} s");
+    }
     match report.cache {
-        _ if report.skipped.is_some() => "none (TWETO=eager forces one)".into(),
+        _ if report.skipped.is_some() => "none in time (TWETO=eager waits for one)".into(),
         Cache::Hit => "none (cache hit)".into(),
         Cache::Miss => format!("{:.2} s (cache miss)", report.compile_seconds),
         Cache::Off => "none".into(),

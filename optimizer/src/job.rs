@@ -12,7 +12,7 @@ use crate::policy::reason::Reason;
 use crate::world::World;
 use anyhow::{Result, bail};
 use tweto_protocol::Spans;
-use tweto_protocol::manifest::Manifest;
+use tweto_protocol::manifest::{Manifest, Transfer};
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::wire::Job;
 
@@ -23,7 +23,7 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
         let mut world = World::new(&job.snapshot, memory, machine.new_module(), retracted.clone());
         world.is_stress_test = job.is_stress_test;
         let mut specialiser = Specialiser::new(Workshop::new(&world, &machine, &job.guidance));
-        let code = pipeline::run(&mut specialiser);
+        let code = pipeline::run(&mut specialiser, &job.running);
         match specialiser.shop.contradicted.take() {
             Some(written) => written.iter().for_each(|span| retracted.insert(span)),
             None => return finish(job, specialiser, code),
@@ -50,20 +50,26 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
     manifest.guided_by = importer.observed.as_ref().map(|observed| observed.observation.work());
     let counters = importer.probes.take().map(|probes| probes.finish(world.module));
     manifest.counters = counters.unwrap_or_default();
-    for (index, (&near, entry)) in code.spawned.iter().rev().zip(entries.iter().rev()).enumerate() {
+    manifest.is_interim = !job.running.is_empty();
+    let (of_spawned, continued) =
+        entries[job.snapshot.design.processes.len()..].split_at(code.spawned.len());
+    for (index, (&near, entry)) in code.spawned.iter().zip(of_spawned).enumerate() {
         let Ok(entry) = entry else { continue };
-        if entry.function.is_local() {
-            entry.function.rename(&format!("tweto.spawned.{index}"));
-            entry.function.export();
-        }
-        manifest.spawned.push((near, entry.function.name()));
+        manifest.spawned.push((near, export(entry.function, &format!("tweto.spawned.{index}"))));
     }
     for &(phase, function) in loops {
         function.rename(&format!("tweto.scheduler.{phase:?}"));
         function.export();
         manifest.phases.push((phase, function.name()));
     }
-    outcomes::describe(&mut manifest, &mut specialiser, entries, &functions);
+    let sites = outcomes::describe(&mut manifest, &mut specialiser, entries, &functions);
+    let mut transfers = Vec::new();
+    let sites = sites.into_iter().skip(of_spawned.len());
+    for ((transfer, entry), sites) in code.transfers.into_iter().zip(continued).zip(sites) {
+        let Ok(entry) = entry else { continue };
+        let symbol = export(entry.function, &entry.function.name());
+        transfers.push(Transfer { symbol, sites, ..transfer });
+    }
     manifest.warnings = std::mem::take(&mut specialiser.shop.importer.units.warnings);
     let design = &job.snapshot.design;
     let of_model = design.processes.iter().zip(entries);
@@ -89,11 +95,11 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
     object::prepare(machine, world.module)?;
     slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
     slots.sort();
-    manifest.layout = layout::describe(world, &slots, watches)?;
+    manifest.layout = layout::describe(world, &slots, watches, &transfers)?;
     if roots.is_empty() && loops.is_empty() {
         return Ok((manifest, Vec::new()));
     }
-    let emitted = object::emit(world.module, &job.cpu, job.emit_ir.is_some())?;
+    let emitted = object::emit(world.module, job)?;
     if let Some(folder) = &job.emit_ir {
         let listings = originals.into_iter().map(|(process, before, entry)| {
             let functions = reachable(&[entry.function]).into_iter().map(Function::name).collect();
@@ -103,4 +109,13 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
         manifest.warnings.extend(saved.err().map(|error| format!("{error:#}")));
     }
     Ok((Manifest { stack_growth: emitted.stack, ..manifest }, emitted.shared_object))
+}
+
+/// Returns its symbol, which is `name` unless it has one already.
+fn export(function: Function, name: &str) -> String {
+    if function.is_local() {
+        function.rename(name);
+        function.export();
+    }
+    function.name()
 }

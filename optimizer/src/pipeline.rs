@@ -5,12 +5,15 @@ use crate::llvm::Function;
 use crate::passes::idioms::{ring, rounding};
 use crate::passes::scheduler::{nest, phases, retry, wait_horizon};
 use crate::passes::specialise::entries::{self, Entry, reachable, roots};
-use crate::passes::specialise::{Specialised, Specialiser};
+use crate::passes::specialise::{Specialised, Specialiser, continuations};
 use crate::passes::watch;
+use crate::world::Word;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
+use tweto_protocol::manifest::Transfer;
 use tweto_protocol::observation::Near;
 use tweto_protocol::snapshot::{Design, Phase, ProcessKind};
+use tweto_protocol::transfers::RunningThread;
 
 /// A watch of the manifest whose words still have addresses.
 pub(crate) struct LiveWatch {
@@ -20,22 +23,26 @@ pub(crate) struct LiveWatch {
 }
 
 pub(crate) struct Code {
-    /// One for each process of the snapshot, and then one for each of `spawned`.
+    /// One for each process of the snapshot, and then for each of `spawned` and of `transfers`.
     pub entries: Vec<Entry>,
     pub spawned: Vec<Near>,
+    pub transfers: Vec<Transfer<Word>>,
     pub loops: Vec<(Phase, Function)>,
     pub watches: Vec<LiveWatch>,
 }
 
-pub(crate) fn run(specialiser: &mut Specialiser) -> Code {
+pub(crate) fn run(specialiser: &mut Specialiser, running: &[RunningThread]) -> Code {
     let design = &specialiser.shop.world.snapshot.design;
     let started = Instant::now();
-    let (mut entries, spawned) = entries::specialise(specialiser);
+    let (transfers, continued): (Vec<_>, Vec<_>) =
+        continuations::specialise(specialiser, running).into_iter().unzip();
+    let (mut entries, spawned) = entries::specialise(specialiser, running.len());
+    entries.extend(continued);
     let scheduler = design.scheduler.as_ref();
     let updates = scheduler.and_then(|scheduler| phases::updates(specialiser, scheduler));
     entries.extend(updates.map(Ok));
     entries::trim(specialiser, &mut entries);
-    let updates = entries.split_off(design.processes.len() + spawned.len());
+    let updates = entries.split_off(design.processes.len() + spawned.len() + transfers.len());
     let mut loops: Vec<_> = roots(&updates).into_iter().map(|f| (Phase::Updates, f)).collect();
     log::info!("specialised after {:?}", started.elapsed());
     let watches = add_watched_code(specialiser, &entries);
@@ -48,7 +55,7 @@ pub(crate) fn run(specialiser: &mut Specialiser) -> Code {
         let cycle = phases::cycle(specialiser, scheduler, &loops);
         loops.extend(cycle.map(|function| (Phase::Cycle, function)));
     }
-    Code { entries, spawned, loops, watches }
+    Code { entries, spawned, transfers, loops, watches }
 }
 
 fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<LiveWatch> {

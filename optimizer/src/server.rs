@@ -11,6 +11,8 @@ use tweto_protocol::wire::{Job, Message, Wire};
 use tweto_protocol::{Address, Span};
 
 const PAGE: u64 = 4096;
+/// On a core that it shares with the simulation, the optimiser then gets a twelfth of the time.
+const NICENESS: libc::c_int = 11;
 /// Specialisation and some of LLVM's passes recurse.
 pub(crate) const STACK: usize = 256 << 20;
 
@@ -22,6 +24,8 @@ pub fn serve(adjust: fn(&mut Manifest)) -> ExitCode {
         eprintln!("tweto-optimizer is started by simulations; see `tweto --help`");
         return ExitCode::from(2);
     };
+    // SAFETY: the call has no pointer. However the simulation ends, this process ends with it.
+    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
     let worker =
         std::thread::Builder::new().stack_size(STACK).spawn(move || answer(&version, adjust));
     match worker.map(|worker| worker.join()) {
@@ -42,7 +46,9 @@ fn answer(version: &str, adjust: fn(&mut Manifest)) -> Result<()> {
             "the program was linked by another version of Tweto; rebuild it"
         );
         let job: Job = serde_json::from_slice(&request)?;
-        crate::job::run(&job, &RemoteMemory { wire: &wire, pages: RefCell::default() })
+        job.background_limit.into_iter().for_each(stand_back);
+        let (pages, is_running) = (Default::default(), job.background_limit.is_some());
+        crate::job::run(&job, &RemoteMemory { wire: &wire, pages, is_running })
     };
     match work() {
         Ok((mut manifest, object)) => {
@@ -55,6 +61,16 @@ fn answer(version: &str, adjust: fn(&mut Manifest)) -> Result<()> {
     }
 }
 
+/// Beside a running simulation, the limit is on processor time, which a busy machine does not change.
+fn stand_back(seconds: u64) {
+    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds.saturating_add(1) };
+    // SAFETY: the pointer is to a local. Threads that this one starts inherit its priority.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CPU, &limit);
+        libc::nice(NICENESS);
+    }
+}
+
 fn peak_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
@@ -63,13 +79,26 @@ fn peak_bytes() -> Option<u64> {
 
 struct RemoteMemory<'w> {
     wire: &'w Wire,
-    /// Empty for a page that cannot be read.
-    pages: RefCell<HashMap<u64, Vec<u8>>>,
+    /// As elaboration left them, and live. Empty for a page that cannot be read.
+    pages: [RefCell<HashMap<u64, Vec<u8>>>; 2],
+    is_running: bool,
 }
 
 impl RemoteMemory<'_> {
-    fn fetch(&self, span: Span) -> Vec<u8> {
-        self.ask(&Message::Read(span), Wire::receive_bytes)
+    fn copy(&self, is_live: bool, address: Address, bytes: &mut [u8]) -> bool {
+        let question = if is_live { Message::ReadLive } else { Message::Read };
+        let fetch = |span| self.ask(&question(span), Wire::receive_bytes);
+        let (page, start) = (address.0 / PAGE, (address.0 % PAGE) as usize);
+        let mut pages = self.pages[usize::from(is_live)].borrow_mut();
+        let fetched;
+        let found = if start + bytes.len() <= PAGE as usize {
+            let whole = || fetch(Span::new(Address(page * PAGE), PAGE));
+            pages.entry(page).or_insert_with(whole).get(start..start + bytes.len())
+        } else {
+            fetched = fetch(Span::new(address, bytes.len() as u64));
+            fetched.get(..bytes.len())
+        };
+        found.map(|found| bytes.copy_from_slice(found)).is_some()
     }
 
     /// With the simulation gone, there is no one left to work for.
@@ -81,17 +110,11 @@ impl RemoteMemory<'_> {
 
 impl Memory for RemoteMemory<'_> {
     fn read(&self, address: Address, bytes: &mut [u8]) -> bool {
-        let (page, start) = (address.0 / PAGE, (address.0 % PAGE) as usize);
-        let mut pages = self.pages.borrow_mut();
-        let fetched;
-        let found = if start + bytes.len() <= PAGE as usize {
-            let whole = || self.fetch(Span::new(Address(page * PAGE), PAGE));
-            pages.entry(page).or_insert_with(whole).get(start..start + bytes.len())
-        } else {
-            fetched = self.fetch(Span::new(address, bytes.len() as u64));
-            fetched.get(..bytes.len())
-        };
-        found.map(|found| bytes.copy_from_slice(found)).is_some()
+        self.copy(false, address, bytes)
+    }
+
+    fn read_live(&self, address: Address, bytes: &mut [u8]) -> bool {
+        self.is_running && self.copy(true, address, bytes)
     }
 
     fn object(&self, address: Address) -> Option<Span> {

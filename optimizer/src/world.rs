@@ -129,6 +129,11 @@ impl<'s> World<'s> {
         self.constants.borrow().overlaps(span) && !self.retracted.covers(span)
     }
 
+    /// Whether `span` is worth watching: it is not expected to be `written`, nor was it seen to be.
+    pub fn is_still(&self, span: Span, written: &Spans) -> bool {
+        !written.overlaps(span) && !self.memory.has_changed(span)
+    }
+
     pub fn add_constant(&self, span: Span) {
         self.constants.borrow_mut().insert(span);
     }

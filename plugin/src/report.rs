@@ -1,37 +1,22 @@
-//! Fills in the pass report, and writes it before simulation and again at a normal exit.
+//! Fills in the pass report, and writes it.
 
 mod routes;
 pub(crate) mod turned_off;
 
-use crate::cache::history::History;
-use crate::install::{spawned, watch};
-use crate::observe::Observing;
-use crate::observe::profile::Profile;
+use crate::compile::supply::Source;
+use crate::complain;
+use crate::install::{spawned, transfers, watch};
 use crate::snapshot::images;
-use crate::{complain, guard, settings};
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
-use std::time::Instant;
+use std::path::Path;
+use std::sync::OnceLock;
 use tweto_bridge::origin::Origin;
 use tweto_bridge::{Counters, Elaboration, KERNEL_PROCESSES, Topology};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Manifest, Outcome};
-use tweto_protocol::report::{End, Process, Report, SiteOutcome, Tally, Watch};
+use tweto_protocol::report::{Cache, End, Process, Report, SiteOutcome, Tally, Watch};
 
-struct Published {
-    report: Report,
-    path: Option<PathBuf>,
-    history: Option<History>,
-    profile: Option<Profile>,
-    observing: Option<Observing>,
-    started: Instant,
-    /// A forked child inherits the exit handler, but not the right to speak for the run.
-    owner: u32,
-}
-
-static PUBLISHED: Mutex<Option<Published>> = Mutex::new(None);
 /// With the count of processes when elaboration ended.
 static COUNTERS: OnceLock<(Counters, u64)> = OnceLock::new();
 
@@ -79,7 +64,15 @@ pub(crate) fn set_all_native(report: &mut Report, reason: &str) {
     }
 }
 
-pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topology) {
+pub(crate) fn record(
+    report: &mut Report,
+    manifest: Manifest,
+    source: &Source,
+    topology: &Topology,
+) {
+    let is_new = source.compile_seconds.is_some();
+    report.cache = if is_new { Cache::Miss } else { Cache::Hit };
+    report.compile_peak_bytes = if is_new { manifest.peak_bytes } else { 0 };
     report.guided = manifest.guided_by.is_some();
     let mut native_calls_of = manifest.native_calls_of.into_iter();
     // The calls of an excluded process are left out.
@@ -97,6 +90,7 @@ pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topolog
             Outcome::Specialised { symbol, sites } => {
                 (process.optimized, process.code, process.sites) = (true, Some(symbol), sites);
                 process.native_calls = native_calls.into_iter().filter_map(&mut list).collect();
+                process.reason = None;
                 report.processes.optimized += 1;
             }
             Outcome::Native { reason } => {
@@ -121,54 +115,23 @@ pub(crate) fn record(report: &mut Report, manifest: Manifest, topology: &Topolog
     report.warnings.extend(manifest.warnings);
 }
 
-pub(crate) fn publish(
-    report: Report,
-    history: Option<History>,
-    profile: Option<Profile>,
-    observing: Option<Observing>,
-) {
-    let path = settings::report_path().filter(|path| write(&report, path));
-    let (started, owner) = (Instant::now(), std::process::id());
-    let published = Published { report, path, history, profile, observing, started, owner };
-    if let Ok(mut slot) = PUBLISHED.lock() {
-        *slot = Some(published);
-    }
-}
-
-pub(crate) fn update_at_exit() {
-    extern "C" fn at_exit() {
-        let has_report =
-            PUBLISHED.try_lock().is_ok_and(|slot| slot.iter().any(|it| it.path.is_some()));
-        let line = "tweto: too little memory is left to bring the report up to date\n";
-        guard::run(if has_report { line } else { "" }, update);
-    }
-    // SAFETY: the plugin is never unloaded.
-    unsafe { libc::atexit(at_exit) };
-}
-
-fn update() {
-    let published = PUBLISHED.try_lock().ok().and_then(|mut slot| slot.take());
-    let published = published.filter(|published| published.owner == std::process::id());
-    let Some(Published { mut report, path, history, profile, observing, started, .. }) = published
-    else {
-        return;
-    };
-    let seconds = started.elapsed().as_secs_f64();
-    profile.into_iter().for_each(Profile::finish);
-    observing.into_iter().for_each(Observing::finish);
-    report.run_seconds = Some(seconds);
+/// Adds what only the end of the run can tell. `handles` are those of the design's processes.
+pub(crate) fn complete(report: &mut Report, handles: &[u64]) {
     watch::update(&mut report.watch);
-    if let Some(path) = path {
-        read_counters(&mut report);
-        write(&report, &path);
+    let indices: HashMap<_, _> = handles.iter().zip(0..).collect();
+    let mut spawned_moved = 0;
+    for (thread, sites) in transfers::moved() {
+        match indices.get(&thread).and_then(|&index: &usize| report.process_list.get_mut(index)) {
+            Some(process) if !process.optimized => {
+                (process.optimized, process.reason, process.sites) = (true, None, sites);
+                report.processes.optimized += 1;
+            }
+            Some(_) => {}
+            None => spawned_moved += 1,
+        }
     }
-    if let Some(history) = history {
-        history.add(
-            report.compile_seconds,
-            seconds,
-            report.processes.optimized > 0 || report.guided,
-        );
-    }
+    read_counters(report);
+    report.spawned.optimized = report.spawned.total.min(report.spawned.optimized + spawned_moved);
 }
 
 fn read_counters(report: &mut Report) -> Option<()> {
@@ -177,8 +140,7 @@ fn read_counters(report: &mut Report) -> Option<()> {
     report.end = Some(End { ticks, tick_seconds: counters.tick_seconds, delta_count });
     report.scheduler.planned_runs = read(counters.planned_runs, 8)?;
     report.later_contexts = read(counters.contexts, 8)?.saturating_sub(1);
-    let specialised = spawned::kinds().into_iter().filter(|kind| !kind.specialised.is_null());
-    let optimized = specialised.map(|kind| kind.count).sum();
+    let optimized = spawned::kinds().iter().map(|kind| kind.optimized).sum();
     // The first context may have been freed to make room for a later one.
     let made = read(counters.processes, 4).filter(|_| report.later_contexts == 0);
     let seen = spawned::kinds().iter().map(|kind| kind.count).sum();
@@ -194,7 +156,7 @@ fn read(counter: Address, size: usize) -> Option<u64> {
     memory.read_exact_at(&mut bytes[..size], counter.0).ok().map(|()| u64::from_le_bytes(bytes))
 }
 
-fn write(report: &Report, path: &Path) -> bool {
+pub(crate) fn write(report: &Report, path: &Path) -> bool {
     let json = serde_json::to_string_pretty(report).map_err(std::io::Error::from);
     let result = json.and_then(|json| {
         tweto_cache::check_file_limit(json.len() + 1)?;

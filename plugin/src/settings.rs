@@ -27,6 +27,8 @@ pub(crate) struct Settings {
     pub is_stress_test: bool,
     /// For tests: however short a run is, its observation guides the next compile.
     pub trusts_any_run: bool,
+    /// For tests: the run stops at a point that follows from this, compiles, and switches over.
+    pub switch_seed: Option<u64>,
     pub exclusions: Exclusions,
     pub cache: Option<Store>,
 }
@@ -59,13 +61,14 @@ impl Settings {
         };
         let emit_ir = variable("TWETO_EMIT_IR").map(PathBuf::from);
         // The runtime reads this one too.
-        let (is_stress_test, trusts_any_run) = match variable("TWETO_STRESS") {
-            None => (false, false),
-            Some(value) if value == "0" || value == "1" => (value == "1", false),
-            Some(value) if value == "guided" => (false, true),
-            Some(other) => bail!("TWETO_STRESS={other:?} is not 0, 1 or guided"),
-        };
+        let stress = variable("TWETO_STRESS").unwrap_or("0".into());
+        let switch_seed = stress.to_str().and_then(|it| it.strip_prefix("switch=")?.parse().ok());
+        let (is_stress_test, trusts_any_run) = (stress == "1", stress == "guided");
+        if stress != "0" && !is_stress_test && !trusts_any_run && switch_seed.is_none() {
+            bail!("TWETO_STRESS={stress:?} is not 0, 1, guided or switch=SEED");
+        }
         let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
+        let cache = cache.filter(|_| switch_seed.is_none());
         let exclusions = exclusions()?;
         Ok(Settings {
             mode,
@@ -74,6 +77,7 @@ impl Settings {
             emit_ir,
             is_stress_test,
             trusts_any_run,
+            switch_seed,
             exclusions,
             cache,
         })

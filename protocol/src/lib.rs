@@ -10,10 +10,11 @@ pub mod rtti;
 pub mod samples;
 pub mod snapshot;
 mod spans;
+pub mod transfers;
 pub mod wire;
 
 pub use address::{Address, Span};
 pub use spans::Spans;
 
 /// Changes whenever a plugin and an optimiser of different builds would misunderstand each other.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;

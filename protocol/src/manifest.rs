@@ -46,6 +46,8 @@ pub struct Manifest {
     pub spawned: Vec<(Near, String)>,
     /// The [`Observation::work`](crate::observation::Observation::work) that guided the code.
     pub guided_by: Option<u64>,
+    /// Its threads have continuations and no entries, so it serves until better code is made.
+    pub is_interim: bool,
     /// What the code's own counters stand for, in their order.
     pub counters: Vec<Counted>,
     /// The symbol of each loop of the scheduler that was specialised.
@@ -137,7 +139,34 @@ pub struct Layout {
     /// The same for watched code alone, which must not be entered if another object lies there.
     pub watched_claims: Vec<(Place, u64)>,
     pub watches: Vec<Watch>,
+    pub transfers: Vec<Transfer<Datum>>,
 }
+
+/// A continuation, and what must hold for a thread to enter it: see [`transfers`](crate::transfers).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Transfer<A> {
+    pub flag: A,
+    pub symbol: String,
+    /// The index of a steady word, the address that it must be, and any vptr that must be there.
+    pub fixed: Vec<(usize, A, Option<A>)>,
+    /// Indices into [`Manifest::sites`].
+    pub sites: Vec<usize>,
+}
+
+impl<A: Copy> Transfer<A> {
+    /// The same, with each address in another form.
+    pub fn convert<B, E>(&self, mut to: impl FnMut(A) -> Result<B, E>) -> Result<Transfer<B>, E> {
+        let flag = to(self.flag)?;
+        let fixed = self.fixed.iter();
+        let fixed =
+            fixed.map(|&(at, it, class)| Ok((at, to(it)?, class.map(&mut to).transpose()?)));
+        let fixed = fixed.collect::<Result<_, E>>()?;
+        Ok(Transfer { flag, fixed, symbol: self.symbol.clone(), sites: self.sites.clone() })
+    }
+}
+
+/// Why a thread has no entry in code that was made while it ran.
+pub const ALREADY_RUNNING: &str = "it reached no loop at which it could switch over";
 
 /// The pointer that `Origin` gives points this many bytes into the object.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

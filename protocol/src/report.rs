@@ -14,6 +14,11 @@ pub struct Report {
     pub cache: Cache,
     pub compile_seconds: f64,
     pub compile_peak_bytes: u64,
+    /// How long the optimiser worked beside the run for the code that it switched to.
+    pub background_seconds: f64,
+    /// From the start of simulation until it switched over to specialised code, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switched_seconds: Option<f64>,
     /// From the start of simulation to a normal exit; absent until then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_seconds: Option<f64>,
@@ -25,7 +30,7 @@ pub struct Report {
     pub spawned: Tally,
     /// Simulation contexts after the first, which run natively. Known at a normal exit.
     pub later_contexts: u64,
-    /// Whether the observation of an earlier run guided the code.
+    /// Whether an observation guided the code.
     pub guided: bool,
     /// Whether this run's own is being taken, for a later compile.
     pub observed: bool,

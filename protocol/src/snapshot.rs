@@ -11,6 +11,17 @@ pub trait Memory {
     /// The image, heap block or other region that holds `address`. No C++ object spans two.
     fn object(&self, address: Address) -> Option<Span>;
 
+    /// As `read`, from a simulation that has run on since the snapshot, if there is one.
+    fn read_live(&self, _address: Address, _bytes: &mut [u8]) -> bool {
+        false
+    }
+
+    /// Whether the running simulation is seen to have written `span`.
+    fn has_changed(&self, span: Span) -> bool {
+        let mut live = vec![0; span.size() as usize];
+        self.read_live(span.start, &mut live) && self.bytes(span) != Some(live)
+    }
+
     /// Reads a little-endian integer of at most eight bytes.
     fn integer(&self, address: Address, size: usize) -> Option<u64> {
         let mut bytes = [0; 8];

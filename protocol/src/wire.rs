@@ -1,12 +1,13 @@
 //! Frames on the socket between the plugin and the optimiser.
 //!
-//! The plugin sends a [`Job`]. The optimiser then sends [`Message`]s: each `Read` is answered by a
+//! The plugin sends a [`Job`]. The optimiser then sends [`Message`]s: each `Read` and `ReadLive` is answered by a
 //! frame of bytes, empty if they cannot be read, and each `Locate` by an optional span. `Done` is
 //! followed by the shared object.
 
 use crate::manifest::Manifest;
 use crate::observation::Observation;
 use crate::snapshot::Snapshot;
+use crate::transfers::RunningThread;
 use crate::{Address, Span};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,10 @@ pub const MAX_FRAME: u64 = 1 << 30;
 pub struct Job {
     pub snapshot: Snapshot,
     pub guidance: Guidance,
+    /// If there are any, the code is to have continuations for these, and no entries for threads.
+    pub running: Vec<RunningThread>,
+    /// Present if the simulation goes on meanwhile: the seconds of processor time that it may take.
+    pub background_limit: Option<u64>,
     /// Where to save each process's IR.
     pub emit_ir: Option<PathBuf>,
     /// Do all that is sound, whatever the profit, so that small programs reach every pass.
@@ -49,6 +54,8 @@ pub enum Guidance {
 #[derive(Serialize, Deserialize)]
 pub enum Message {
     Read(Span),
+    /// From the running simulation, where `Read` gives memory as elaboration left it.
+    ReadLive(Span),
     Locate(Address),
     Done(Box<Manifest>),
     Failed(String),

@@ -19,7 +19,16 @@ pub fn check_equivalence(program: &Program) -> Result<Outcome> {
     Ok(cold)
 }
 
-/// The same for a program in which Tweto may give up, with one line on stderr.
+/// Compares `TWETO=off` to a run that starts natively, and switches over at a point that the `seed`
+/// chooses, unless it has ended by then.
+pub fn check_switching(program: &Program, seed: u64) -> Result<Outcome> {
+    let (native, stress) = (run_natively(program)?, format!("switch={seed}"));
+    let actual = program.env("TWETO", "auto").env("TWETO_STRESS", &stress).run()?;
+    check_behaviour(&actual, &native).with_context(|| format!("TWETO_STRESS={stress}"))?;
+    Ok(actual)
+}
+
+/// The same as `check_equivalence` for a program in which Tweto may give up, with one line on stderr.
 pub fn check_survival(program: &Program) -> Result<()> {
     let native = run_natively(program)?;
     ["cold", "warm"].iter().try_for_each(|cache| {

@@ -412,18 +412,3 @@ fn info_describes_the_cache_and_clear_empties_it() -> Result<()> {
         expect("miss", program, USUAL).map(drop)
     })
 }
-
-#[test]
-fn auto_stops_compiling_for_short_runs_and_eager_does_not() -> Result<()> {
-    with_platform(|eager, _| {
-        let (auto, short) = (eager.env("TWETO", "auto"), Workload { count: 300, ..USUAL });
-        expect("miss", &auto, short)?;
-        expect("hit", &auto, short)?;
-        fs::remove_file(only_entry(&auto)?)?;
-
-        let skipped = run(&auto, short)?;
-        ensure!(!compiled(&skipped) && skipped.optimized("processes") == 0, "{skipped:?}");
-        ensure!(skipped.report["skipped"].is_string() && skipped.stderr.is_empty(), "{skipped:?}");
-        expect("miss", eager, short).map(drop)
-    })
-}

@@ -9,7 +9,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
-use tweto_tests::{Compiler, check_equivalence, check_survival, fixture, with_scratch};
+use tweto_tests::{
+    Compiler, check_equivalence, check_survival, check_switching, chosen_seeds, fixture,
+    with_scratch,
+};
 
 fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
@@ -38,6 +41,9 @@ fn check(name: &str, compiler: Compiler) -> Result<()> {
             return check_survival(&program);
         }
         let outcome = check_equivalence(&program)?;
+        for seed in chosen_seeds(0..1)? {
+            check_switching(&program, seed * 1000 + name.len() as u64)?;
+        }
         if name.starts_with("watched-") {
             let idle: Vec<_> =
                 outcome.processes().filter(|p| !outcome.watched_a_change(p)).collect();

@@ -8,7 +8,8 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use tweto_tests::{
-    Compiler, Kernel, Program, check_equivalence, chosen_seeds, fixture, with_scratch,
+    Compiler, Kernel, Program, check_equivalence, check_switching, chosen_seeds, fixture,
+    with_scratch,
 };
 
 /// Two of each shape of network.
@@ -39,9 +40,11 @@ static EXECUTABLE: LazyLock<PathBuf> = LazyLock::new(|| {
 
 #[test]
 fn tweto_keeps_the_order_of_activations() -> Result<()> {
-    for_each_seed(chosen_seeds(DEFAULT_SEEDS)?, |program| {
+    for_each_seed(chosen_seeds(DEFAULT_SEEDS)?, |program, seed| {
         let outcome = check_equivalence(program)?;
         ensure!(outcome.status.success(), "the network ends with {} natively", outcome.status);
+        let switched = check_switching(program, seed)?;
+        ensure!(switched.report["switched_seconds"].is_number(), "the run never switched over");
         Ok(())
     })
 }
@@ -49,7 +52,7 @@ fn tweto_keeps_the_order_of_activations() -> Result<()> {
 #[test]
 fn native_runs_are_repeatable_and_busy_and_use_every_feature() -> Result<()> {
     let unused = Mutex::new(FEATURES.split_whitespace().collect::<BTreeSet<_>>());
-    for_each_seed(NATIVE_SEEDS, |program| {
+    for_each_seed(NATIVE_SEEDS, |program, _| {
         let native = program.env("TWETO", "off");
         let first = native.run()?;
         ensure!(first.status.success(), "the network ends with {}", first.status);
@@ -79,7 +82,10 @@ fn native_runs_are_repeatable_and_busy_and_use_every_feature() -> Result<()> {
 }
 
 /// Checks every seed, in parallel and each with an empty cache, and reports all that fail.
-fn for_each_seed(seeds: Range<u64>, check: impl Fn(&Program) -> Result<()> + Sync) -> Result<()> {
+fn for_each_seed(
+    seeds: Range<u64>,
+    check: impl Fn(&Program, u64) -> Result<()> + Sync,
+) -> Result<()> {
     let executable = &*EXECUTABLE;
     let (queue, failures) = (Mutex::new(seeds), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
@@ -89,7 +95,7 @@ fn for_each_seed(seeds: Range<u64>, check: impl Fn(&Program) -> Result<()> + Syn
             scope.spawn(|| {
                 while let Some(seed) = next() {
                     let result = with_scratch(&format!("network-{seed}"), |folder| {
-                        check(&Program::new(executable, folder).arg(seed.to_string()))
+                        check(&Program::new(executable, folder).arg(seed.to_string()), seed)
                     });
                     if let Err(error) = result {
                         let failure = format!("{} {seed}: {error:#}", executable.display());

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use tweto_tests::{
-    Outcome, Program, check_equivalence, chosen_seeds, random_platform, tool, with_scratch,
+    Outcome, Program, check_equivalence, check_switching, chosen_seeds, random_platform, tool,
+    with_scratch,
 };
 
 const DEFAULT_SEEDS: Range<u64> = 0..2;
@@ -39,6 +40,8 @@ fn check(seed: u64) -> Result<()> {
             "no call site was optimised: {:#}",
             outcome.report
         );
+        let switched = check_switching(&program, seed)?;
+        ensure!(switched.optimized("processes") > 0, "no thread switched over: {switched:?}");
         if seed == WITNESS {
             check_that_checks_matter(&program, &outcome, &scratch.join("unchecked-cache"))?;
         }

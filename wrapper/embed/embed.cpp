@@ -1,5 +1,6 @@
 // A clang pass plugin that makes each object carry its own bitcode and the native address of
-// everything that the bitcode names, and probes by which a run can be observed.
+// everything that the bitcode names, with probes by which a run can be observed, and points at
+// which a running thread can switch over.
 //
 // The copy is taken after inlining and before vectorisation. The addresses are recorded after the
 // last pass that instruments code, and before the next that could change a signature or drop a

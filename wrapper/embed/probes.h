@@ -53,6 +53,8 @@ inline void probe_site(CallBase& call, Constant* site) {
         receiver = Constant::getNullValue(builder.getPtrTy());
     Value* target =
         is_cast(call) ? builder.CreateLoad(builder.getPtrTy(), receiver) : call.getCalledOperand();
+    // Whole-program devirtualisation takes any call that uses a virtual function for a call of it.
+    target = builder.CreatePtrToInt(target, builder.getInt64Ty());
     add_nop(call, "0x2e", {site, target, receiver}, "*m,{rax},{rdi},~{r11},~{flags}");
     // The plugin's instruction is a call, which pushes its return address.
     call.getFunction()->addFnAttr(Attribute::NoRedZone);
@@ -76,10 +78,9 @@ public:
     // `copies` leads from `module` to its bitcode, which may have lost some blocks.
     Planter(Module& module, ValueToValueMapTy& copies) : module(module), copies(copies) {}
 
-    void add(Function& function) {
-        auto* copy = dyn_cast_or_null<Function>(copies.lookup(&function));
-        if (!copy || copy->isDeclaration() || function.hasFnAttribute(Attribute::Naked)) return;
-        copy->setMetadata(number_name, next_number());
+    void add(Function& function, Function& copy) {
+        if (function.hasFnAttribute(Attribute::Naked)) return;
+        copy.setMetadata(number_name, next_number());
         auto counted = counted_blocks(function);
         for (BasicBlock& block : function) {
             if (!copies.lookup(&block)) continue;
@@ -96,17 +97,14 @@ public:
         }
     }
 
-    // Returns the variable that describes the counters.
+    // Returns the counters.
     GlobalVariable* finish() {
         Type* word = Type::getInt64Ty(module.getContext());
         auto* type = ArrayType::get(word, length);
         auto* counters = new GlobalVariable(module, type, false, GlobalValue::PrivateLinkage,
                                             Constant::getNullValue(type), counters_name);
         for (auto [call, index] : sites) probe_site(*call, counter(counters, index));
-        auto* fields = ConstantStruct::getAnon(
-            {ConstantInt::get(word, magic), counters, ConstantInt::get(word, length)});
-        return new GlobalVariable(module, fields->getType(), true, GlobalValue::PrivateLinkage,
-                                  fields, "tweto.probes");
+        return counters;
     }
 
 private:
@@ -127,15 +125,6 @@ private:
     uint64_t length = 0;
     std::vector<std::pair<CallBase*, uint64_t>> sites;
 };
-
-// Null for Tweto's runtime, whose branches have their weights in its source.
-inline GlobalVariable* plant(Module& module, ValueToValueMapTy& copies) {
-    if (module.getNamedGlobal("tweto_hook_taken")) return nullptr;
-    Planter planter(module, copies);
-    for (Function& function : module)
-        if (!function.isDeclaration()) planter.add(function);
-    return planter.finish();
-}
 
 // Turns the marks of blocks into assembly.
 inline void lower(Module& module) {

@@ -3,6 +3,7 @@
 #include "instruments.h"
 #include "lines.h"
 #include "probes.h"
+#include "transfers.h"
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Analysis/MemoryBuiltins.h>
@@ -95,6 +96,33 @@ inline void list_named(const llvm::User& user,
     }
 }
 
+// Plants probes and transfer points, and returns the variable that describes both. Tweto's runtime
+// gets neither: its branches have their weights in its source.
+inline llvm::GlobalVariable* plant(llvm::Module& module, llvm::Module& copy,
+                                   llvm::ValueToValueMapTy& copies) {
+    using namespace llvm;
+    if (module.getNamedGlobal("tweto_hook_taken")) return nullptr;
+    DenseMap<Value*, uint64_t> indices;
+    for (auto [index, function] : enumerate(copy)) indices[&function] = index;
+    probes::Planter probes(module, copies);
+    transfers::Planter points(module, copies);
+    for (Function& function : module) {
+        auto* copied = dyn_cast_or_null<Function>(copies.lookup(&function));
+        if (!copied || copied->isDeclaration()) continue;
+        points.add(function, *copied, indices[copied]);
+        probes.add(function, *copied);
+    }
+    GlobalVariable* counters = probes.finish();
+    auto word = [&](uint64_t number) {
+        return ConstantInt::get(Type::getInt64Ty(module.getContext()), number);
+    };
+    auto* fields = ConstantStruct::getAnon({word(probes::magic), counters,
+                                            word(counters->getValueType()->getArrayNumElements()),
+                                            points.finish(), word(points.count())});
+    return new GlobalVariable(module, fields->getType(), true, GlobalValue::PrivateLinkage, fields,
+                              "tweto.probes");
+}
+
 // Keeps function bodies only. The optimiser reads variables from the live process.
 inline Unit copy_unit(llvm::Module& module) {
     using namespace llvm;
@@ -114,7 +142,7 @@ inline Unit copy_unit(llvm::Module& module) {
         if (value.isDeclaration() && value.use_empty()) value.eraseFromParent();
     }
     // The plugin finds the counters through the last symbol, which every function counts as naming.
-    GlobalVariable* counters = probes::plant(module, copies);
+    GlobalVariable* counters = plant(module, *copy, copies);
     if (counters)
         originals[new GlobalVariable(*copy, counters->getValueType(), true,
                                      GlobalValue::ExternalLinkage, nullptr, counters->getName())] =

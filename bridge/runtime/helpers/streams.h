@@ -36,6 +36,8 @@ struct Streams {
 
 void freeze_streams() {
     const std::locale& plain = std::locale::classic();
+    // With one libstdc++ in the program and another in the kernel, the facet can be missing.
+    if (!std::has_facet<std::num_put<char>>(plain)) return;
     streams = {address_of(&std::use_facet<std::num_put<char>>(plain)), address_of(plain._M_impl)};
 }
 

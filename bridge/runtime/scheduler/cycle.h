@@ -124,7 +124,7 @@ TWETO_INLINE bool needs_care(const sc_simcontext& kernel) {
     };
     return TWETO_RARELY(address_of(kernel.m_error) | kernel.m_forced_stop |
                         kernel.m_something_to_trace | address_of(kernel.m_collectable->head) |
-                        length(parts.observers->of_updates)) ||
+                        length(parts.observers->of_updates) | wants_attention()) ||
            TWETO_RARELY(has_async_requests());
 }
 
@@ -174,6 +174,7 @@ TWETO_INLINE void run_updates() {
 
 [[gnu::noinline]] bool update_with_care(std::uint64_t step) {
     drop_wake_lists();
+    attend_if_wanted();
     if (is_abandoned()) return false;
     bury_processes();
     context().m_change_stamp += step;
@@ -266,6 +267,12 @@ TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
     return time < deadline;
 }
 
+// Between two times, the cycle has no state of its own, so another can take over.
+[[gnu::cold, gnu::noinline]] void enter_cycle(Ticks deadline) {
+    attendant.has_new_cycle = false;
+    phases.cycle(deadline);
+}
+
 // What is due at the very end of a slice becomes runnable, and runs in the next one.
 [[gnu::noinline]] void simulate(Ticks deadline) {
     context().m_in_simulator_control = true;
@@ -278,6 +285,8 @@ TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
             break;
         }
         if (!advance(deadline, is_busy)) break;
+        if (TWETO_RARELY(attendant.has_new_cycle) && !context().m_paused)
+            return enter_cycle(deadline);
     }
     context().m_execution_phase = sc_simcontext::phase_evaluate;
     context().m_in_simulator_control = false;

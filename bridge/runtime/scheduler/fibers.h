@@ -3,6 +3,7 @@
 // This replaces the kernel's coroutine package before the first thread is made, so stock code
 // switches through it too. The kernel still allocates, guards and frees the stacks.
 #pragma once
+#include "attention.h"
 #include "spawned.h"
 #include <cstdlib>
 #include <sysc/kernel/sc_cor.h>
@@ -22,6 +23,12 @@ struct Stack {
     std::size_t size;
     char* base;
 };
+
+Stack extent_of(sc_cor* coroutine) {
+    Stack extent;
+    std::memcpy(&extent, static_cast<void*>(coroutine), sizeof extent);
+    return extent;
+}
 
 // A thread's lies at the top of its stack, so it needs no allocation. The kernel's coroutine, which
 // owns that stack, is named in the next word, since it must outlive the destructor.
@@ -105,14 +112,14 @@ struct Fibers final : sc_cor_pkg {
 
     sc_cor* create(std::size_t size, sc_cor_fn* function, void* argument) override {
         if (adopt_if_spawned(static_cast<Process*>(argument))) size += spawning.stack_growth;
+        size += attendant.spare_stack;
         // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
         std::size_t stagger = made++ % 16 * 256;
         // SystemC 2.3.3 rounds the size up only after it has allocated the stack.
         sc_cor* stack = stock->create((size + 4096 + 15) & -16, function, argument);
         // LeakSanitizer does not look for pointers in these stacks.
         if (__lsan_ignore_object) __lsan_ignore_object(stack);
-        Stack extent;
-        std::memcpy(&extent, static_cast<void*>(stack), sizeof extent);
+        const Stack extent = extent_of(stack);
         auto* fiber = new (extent.base + extent.size - stagger - FIBER_SPACE) Fiber;
         Fiber::owner(fiber) = stack;
         fiber->function = function;

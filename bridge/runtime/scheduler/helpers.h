@@ -67,6 +67,7 @@ Helper scheduler_helper(std::size_t index) {
         own(&pass_through, Role::Scheduler),
         own(&call_entry, Role::Native),
         own(&virtual_entry, Role::Native),
+        own(&enter_cycle, Role::Native),
         own(&absorb_exception, Role::Native),
         own(&resume_methods, Role::Native),
         own(&finish_update, Role::Native),

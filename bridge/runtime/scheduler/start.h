@@ -4,6 +4,7 @@
 // sc_start and its loop can be hooked. So this function is where Tweto takes over.
 #pragma once
 #include "cycle.h"
+#include "transfer.h"
 
 namespace tweto {
 namespace {
@@ -19,16 +20,21 @@ bool has_listeners(const sc_event& event) {
            !event.m_threads_static.empty() || !event.m_threads_dynamic.empty();
 }
 
+// Looks from `slot` down, and only at entries before the deadline, which the slice removes anyway.
+bool has_due_entry(std::size_t slot, Ticks deadline) {
+    if (slot > std::size_t(parts.timeline->m_heap_size)) return false;
+    const Timed* entry = slots(*parts.timeline)[slot];
+    if (entry->time >= deadline) return false;
+    return (entry->event && now() < entry->time &&
+            (context().m_delta_count != 0 || has_listeners(*entry->event))) ||
+           has_due_entry(2 * slot, deadline) || has_due_entry(2 * slot + 1, deadline);
+}
+
 // The kernel warns of a slice in which nothing happens, and its warning names its own source line.
 // It excuses its first call if no delta cycle has run, so the slice must not end in that state.
 bool has_work_before(Ticks deadline) {
     if (!parts.runnable->is_empty() || has_updates() || !delta_events().is_empty()) return true;
-    auto is_due = [&](const Timed* entry) {
-        return entry->event && now() < entry->time && entry->time < deadline &&
-               (context().m_delta_count != 0 || has_listeners(*entry->event));
-    };
-    Timed** first = slots(*parts.timeline) + 1;
-    return !is_time_suspended() && std::any_of(first, first + parts.timeline->m_heap_size, is_due);
+    return !is_time_suspended() && has_due_entry(1, deadline);
 }
 
 // Returns false if the call is left to the kernel: an error, one delta cycle, or an empty slice.
@@ -38,6 +44,8 @@ bool run_slice(const sc_time* duration, bool runs_to_time) {
     const Ticks began = kernel.m_curr_time.value(), length = duration ? duration->value() : ~began;
     sc_status status = kernel.get_status();
     started_contexts += !kernel.m_ready_to_simulate && kernel.sim_status() == SC_SIM_OK;
+    simulating_thread.store(pthread_self(), std::memory_order_relaxed);
+    if (is_adopted(kernel)) attend_if_wanted();
     if (kernel.sim_status() != SC_SIM_OK || (status != SC_ELABORATION && status != SC_PAUSED) ||
         length == 0 || length > ~began)
         return false;
@@ -47,7 +55,7 @@ bool run_slice(const sc_time* duration, bool runs_to_time) {
     const Ticks deadline = began + length;
     if (!is_adopted(kernel) || !has_work_before(deadline)) return false;
     drop_wake_lists();
-    phases.cycle(deadline);
+    enter_cycle(deadline);
     if (runs_to_time && kernel.sim_status() == SC_SIM_OK && !kernel.m_paused && now() < deadline)
         kernel.do_timestep(time_of(deadline));
     return true;

@@ -96,6 +96,7 @@ TWETO_INLINE bool needs_no_memory(sc_event& timeout, Ticks delay) {
     Process* thread = current();
     if (TWETO_RARELY(!is_running(SC_THREAD_PROC_, owner) || !may_suspend()))
         return drop_wake_lists(), sc_core::wait(time_of(delay), owner), 0;
+    attend_if_wanted();
     sc_ppq_base& heap = *parts.timeline;
     Ticks wake = now() + delay, horizon = batch_deadline;
     if (heap.m_heap_size != 0) horizon = std::min(horizon, slots(heap)[1]->time);

@@ -4,13 +4,14 @@ use crate::pipeline::LiveWatch;
 use crate::world::{ObjectId, Word, World};
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
-use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, Origin, Place, Watch};
+use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, Origin, Place, Transfer, Watch};
 use tweto_protocol::{Address, Span, Spans};
 
 pub(crate) fn describe(
     world: &World,
     slots: &[(String, Address)],
     watches: Vec<LiveWatch>,
+    transfers: &[Transfer<Word>],
 ) -> Result<Layout> {
     let log = world.log.borrow().clone();
     let constants: BTreeMap<_, _> = log.constants.into_iter().collect();
@@ -22,7 +23,8 @@ pub(crate) fn describe(
     let named = named.chain(processes.iter().flat_map(|p| [p.entry, p.receiver]));
     let named = named.map(|address| world.pointer(address)).chain(watched().map(|(_, &word)| word));
     let images = world.snapshot.images.iter().map(|image| world.pointer(image.span.start));
-    let mut pending: Vec<_> = named.chain(images).collect();
+    let fixed = transfers.iter().flat_map(|transfer| &transfer.fixed).map(|fixed| fixed.1);
+    let mut pending: Vec<_> = named.chain(images).chain(fixed).collect();
     let (mut needed, mut relied_on) = (BTreeSet::new(), Vec::new());
     while let Some(word) = pending.pop() {
         if let Some(extent) = world.extent(word).filter(|_| needed.insert(word.object)) {
@@ -61,6 +63,9 @@ pub(crate) fn describe(
     for LiveWatch { function, processes, words } in watches {
         let words = words.into_iter().map(|(span, value)| namer.fact(span, value));
         layout.watches.push(Watch { function, processes, words: words.collect::<Result<_>>()? });
+    }
+    for transfer in transfers {
+        layout.transfers.push(transfer.convert(|word| namer.datum(word))?);
     }
     for (object, span) in log.claims {
         if namer.indices.contains_key(&object) {

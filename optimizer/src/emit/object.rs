@@ -11,7 +11,11 @@ use object::{Object, ObjectSection};
 use std::collections::{HashMap, HashSet};
 use std::process::Command;
 use tweto_protocol::manifest::OFFSET_MARK;
+use tweto_protocol::wire::Job;
 
+/// Where the code asks to be loaded: far below the program's mappings, whose gaps then do not depend
+/// on when that happens. The system ignores a wish that it cannot grant.
+const IMAGE_BASE: &str = "--image-base=0x7d0000000000";
 /// For a return address, and for the red zone and realignment that a frame's size leaves out.
 const FRAME_OVERHEAD: u64 = 256;
 /// What passes can learn across calls, while every callee is still in view.
@@ -34,8 +38,11 @@ pub(crate) fn prepare(machine: &Machine, module: Module) -> Result<()> {
     machine.run_on_module(module, ACROSS_CALLS)
 }
 
-pub(crate) fn emit(module: Module, absent_features: &str, wants_listings: bool) -> Result<Emitted> {
-    let shares = share_out(module);
+pub(crate) fn emit(module: Module, job: &Job) -> Result<Emitted> {
+    let (absent_features, wants_listings) = (&job.cpu, job.emit_ir.is_some());
+    // A simulation that is running keeps a core.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let shares = share_out(module, cores - usize::from(job.background_limit.is_some()));
     module.hide_locals();
     let bitcode = module.bitcode();
     let parts: Result<Vec<_>> = std::thread::scope(|scope| {
@@ -68,12 +75,11 @@ pub(crate) fn emit(module: Module, absent_features: &str, wants_listings: bool) 
 }
 
 /// The names of each thread's functions.
-fn share_out(module: Module) -> Vec<HashSet<String>> {
+fn share_out(module: Module, cores: usize) -> Vec<HashSet<String>> {
     let defined = module.functions().filter(|function| !function.is_declaration());
     let mut sizes: Vec<_> = defined.map(|function| (function.size(), function.name())).collect();
     sizes.sort();
     let total: usize = sizes.iter().map(|(size, _)| size).sum();
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let count = (total / SHARE).min(cores).min(sizes.len()).clamp(1, MAX_THREADS);
     log::info!("compiling {total} instructions on {count} threads");
     let mut shares = vec![(0, HashSet::new()); count];
@@ -140,6 +146,7 @@ fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
         "-z",
         "noexecstack",
         "--threads=1",
+        IMAGE_BASE,
     ]);
     for (index, object) in objects.iter().enumerate() {
         let name = format!("{index}.o");

@@ -9,13 +9,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::{Call, CallGraph, Manifest, Outcome};
 
-/// `functions` are those that the `entries` reach.
+/// `functions` are those that the `entries` reach. Returns the sites of each entry that follows
+/// those of the snapshot's processes.
 pub(crate) fn describe(
     manifest: &mut Manifest,
     specialiser: &mut Specialiser,
     entries: &[Entry],
     functions: &[Function],
-) {
+) -> Vec<Vec<usize>> {
+    let mut of_others = Vec::new();
     let mut remaining: HashSet<_> = functions.iter().flat_map(|&f| sites::remaining(f)).collect();
     remaining.extend(&specialiser.left_native);
     let (shop, mut numbers) = (&mut specialiser.shop, BTreeMap::new());
@@ -34,7 +36,10 @@ pub(crate) fn describe(
             }));
         }
         // The sites of a spawned process are listed too, but the process itself is not.
-        let Some(process) = processes.get(index) else { continue };
+        let Some(process) = processes.get(index) else {
+            of_others.push(sites);
+            continue;
+        };
         manifest.native_calls_of.push(native_calls);
         manifest.processes.push(match entry {
             Ok(entry) => Outcome::Specialised { symbol: entry.function.name(), sites },
@@ -47,6 +52,7 @@ pub(crate) fn describe(
         });
     }
     manifest.call_graph = call_graph(specialiser, &entries[..processes.len()], numbers.into_keys());
+    of_others
 }
 
 fn call_graph(

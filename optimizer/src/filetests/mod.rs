@@ -121,7 +121,7 @@ fn after_the_pipeline(text: &str) -> String {
     let processes = receivers.into_iter().map(|name| process(program.address(name))).collect();
     program.snapshot.design.processes = processes;
     with_specialiser(&program, |specialiser| {
-        let code = pipeline::run(specialiser);
+        let code = pipeline::run(specialiser, &[]);
         let loops = code.loops.into_iter().map(|(_, function)| function);
         let functions = reachable(&roots(&code.entries)).into_iter().chain(loops);
         functions.map(|function| show(function, &program, &specialiser.shop)).collect()

@@ -195,6 +195,9 @@ impl<'w> Importer<'w> {
         {
             probes.count_blocks(copy, source.unit, first);
         }
+        if self.units.is_continuation(address) {
+            copy.remove_unreachable_blocks();
+        }
         let is_helper = self.world.snapshot.design.helpers.iter().any(|it| it.body == address);
         copy.keep_native_semantics(original, is_helper);
         self.retarget(copy);

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::rc::Rc;
 use tweto_bridge::library;
 use tweto_protocol::snapshot::{Memory, Unit};
+use tweto_protocol::transfers::Sighting;
 use tweto_protocol::{Address, Span};
 
 /// A parsed translation unit.
@@ -30,6 +31,8 @@ pub(crate) struct Units<'w> {
     /// The unit, and the index among its symbols.
     definitions: HashMap<Address, (usize, usize)>,
     sources: HashMap<usize, Option<Rc<Source>>>,
+    /// Each goes by the address of its point's flag.
+    continuations: HashMap<Address, (Rc<Source>, Function)>,
     pub warnings: Vec<String>,
 }
 
@@ -42,11 +45,37 @@ impl<'w> Units<'w> {
                 definitions.entry(pair[0]).or_insert((number, pair[1].0 as usize));
             }
         }
-        Units { world, definitions, sources: HashMap::new(), warnings: Vec::new() }
+        let (sources, continuations, warnings) = Default::default();
+        Units { world, definitions, sources, continuations, warnings }
+    }
+
+    /// Gives the flag of a transfer point a definition: the rest of its function, from there.
+    pub fn define_continuation(&mut self, point: &Sighting) -> Option<()> {
+        if !self.is_continuation(point.flag) {
+            let source = self.source(point.unit)?;
+            let named = *source.symbols.get(point.place.function())?;
+            // After link-time optimisation, the point may be in a copy whose record was dropped.
+            let definitions =
+                words(self.world.memory, self.world.snapshot.units[point.unit].definitions);
+            let mut indices = definitions.iter().skip(1).step_by(2);
+            indices.find(|index| index.0 as usize == point.place.function())?;
+            let function =
+                named.as_function().filter(|f| f.materialize() && !f.is_declaration())?;
+            let continuation = function.continue_at(point.place.block())?;
+            self.continuations.insert(point.flag, (source, continuation));
+        }
+        Some(())
+    }
+
+    pub fn is_continuation(&self, address: Address) -> bool {
+        self.continuations.contains_key(&address)
     }
 
     /// The function whose native code starts at `address`, with its body.
     pub fn definition(&mut self, address: Address) -> Result<(Rc<Source>, Function), Reason> {
+        if let Some(continuation) = self.continuations.get(&address) {
+            return Ok(continuation.clone());
+        }
         let Some(&(unit, index)) = self.definitions.get(&address) else {
             let path = self.world.image(address).map_or("memory", |image| &image.path);
             let name = Path::new(path).file_name().unwrap_or_default();

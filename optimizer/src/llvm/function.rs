@@ -105,6 +105,12 @@ impl Function {
         copy
     }
 
+    /// The function that carries on from the transfer point of a `block`: see `shim/continuation.cpp`.
+    pub fn continue_at(self, block: u32) -> Option<Function> {
+        let made = unsafe { shim::tweto_continue_at(self.0, block) };
+        (!made.is_null()).then_some(Function(made))
+    }
+
     pub fn copy_signature_from(self, source: Function) {
         unsafe { shim::tweto_copy_signature(self.0, source.0) }
     }

@@ -29,7 +29,7 @@ impl Entry {
         [&manifest, &b"\0"[..], &self.object].concat()
     }
 
-    fn decode(mut bytes: Vec<u8>) -> Option<Entry> {
+    pub fn decode(mut bytes: Vec<u8>) -> Option<Entry> {
         let end = bytes.iter().position(|&byte| byte == 0)?;
         let manifest = serde_json::from_slice(&bytes[..end]).ok()?;
         bytes.drain(..=end);
@@ -47,12 +47,13 @@ pub(crate) struct Search {
     pub refusal: Option<String>,
 }
 
-/// Looks for code that is `guided_by` so much work.
+/// Looks for code that is `guided_by` so much work, and that `is_interim` or not.
 pub(crate) fn search(
     bucket: &Bucket,
     snapshot: &Snapshot,
     memory: &dyn Memory,
     guided_by: Option<u64>,
+    is_interim: bool,
 ) -> Search {
     let mut search = Search::default();
     let unreadable = |name: &str, error| {
@@ -85,7 +86,8 @@ pub(crate) fn search(
         let layout = &entry.manifest.layout;
         let bound = Bound::new(layout, snapshot, memory);
         let differing = bound.differing_words();
-        let is_current = entry.manifest.guided_by == guided_by;
+        let is_current =
+            entry.manifest.guided_by == guided_by && entry.manifest.is_interim == is_interim;
         if is_current && differing.is_empty() && bound.is_valid(snapshot) && bound.may_watch() {
             bucket.touch(&name);
             return Search { found: Some((name, entry)), ..search };
@@ -98,7 +100,8 @@ pub(crate) fn search(
     search
 }
 
-/// An entry that is right for this run, although some of its checks of watched words will fail.
+/// An entry that is right for this run, though a compile would do better: some of its checks of
+/// watched words will fail, or it was made by less of an observation, or it is interim.
 pub(crate) fn stand_in(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory) -> Option<Entry> {
     let names = bucket.entries().into_iter().chain(bucket.retired()).flatten();
     let entries = names.filter_map(|name| Entry::decode(bucket.read(&name).ok()?.ok()?));
@@ -106,7 +109,7 @@ pub(crate) fn stand_in(bucket: &Bucket, snapshot: &Snapshot, memory: &dyn Memory
         let bound = Bound::new(&entry.manifest.layout, snapshot, memory);
         let differing = bound.is_valid(snapshot).then(|| bound.differing_words().len())?;
         let guided_by = std::cmp::Reverse(entry.manifest.guided_by);
-        Some(((!bound.may_watch(), differing, guided_by), entry))
+        Some(((!bound.may_watch(), differing, guided_by, entry.manifest.is_interim), entry))
     };
     entries.filter_map(rate).min_by_key(|(misfit, _)| *misfit).map(|(_, entry)| entry)
 }

@@ -11,8 +11,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::time::Instant;
+use tweto_protocol::Span;
 use tweto_protocol::manifest::Manifest;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::wire::{Job, MAX_FRAME, Message, Wire};
@@ -39,7 +41,8 @@ pub(crate) fn optimise(
     memory: &dyn Memory,
 ) -> Result<(Manifest, Vec<u8>)> {
     let (ours, theirs) = UnixStream::pair().context("cannot make a socket for the optimiser")?;
-    let wire = Held::new(Wire::new(ours, Instant::now().checked_add(settings.time_limit)));
+    let deadline = Instant::now().checked_add(settings.time_limit);
+    let wire = Held::new(Wire::new(ours, deadline.filter(|_| job.background_limit.is_none())));
     let theirs = Held::new(theirs);
     let mut errors = crate::install::loader::memory_file(c"tweto-errors")?;
     let mut child = Held::new(Process::prepare());
@@ -54,10 +57,14 @@ pub(crate) fn optimise(
     let (status, said) = (child.end(), first_line(&mut errors));
     let cannot_load =
         status.map_or(said.contains(LOADER_ERROR), |it| it.code() == Some(CANNOT_LOAD));
+    let is_late = |error: &io::Error| {
+        error.kind() == ErrorKind::TimedOut
+            || status.and_then(|it| it.signal()) == Some(libc::SIGXCPU)
+    };
     match answer {
         Ok(Ok(compiled)) => Ok(compiled),
         Ok(Err(reason)) => Err(anyhow!(reason)).context("the optimiser failed"),
-        Err(error) if error.kind() == ErrorKind::TimedOut => bail!(
+        Err(error) if is_late(&error) => bail!(
             "the optimiser passed its time limit of {} s (TWETO_TIME_LIMIT)",
             settings.time_limit.as_secs_f64()
         ),
@@ -79,14 +86,23 @@ fn serve(wire: &Wire, job: &Job, memory: &dyn Memory) -> io::Result<Answer> {
     loop {
         match wire.receive()? {
             Message::Read(span) => {
-                let is_sane = span.start <= span.end && span.size() <= MAX_FRAME;
-                wire.send_bytes(&is_sane.then(|| memory.bytes(span)).flatten().unwrap_or_default())?
+                wire.send_bytes(&copy(span, |it| memory.read(span.start, it)))?
+            }
+            Message::ReadLive(span) => {
+                wire.send_bytes(&copy(span, |bytes| memory.read_live(span.start, bytes)))?
             }
             Message::Locate(address) => wire.send(&memory.object(address))?,
             Message::Done(manifest) => return Ok(Ok((*manifest, wire.receive_bytes()?))),
             Message::Failed(reason) => return Ok(Err(reason)),
         }
     }
+}
+
+/// Empty if the bytes cannot be read.
+fn copy(span: Span, read: impl FnOnce(&mut [u8]) -> bool) -> Vec<u8> {
+    let is_sane = span.start <= span.end && span.size() <= MAX_FRAME;
+    let mut bytes = vec![0; if is_sane { span.size() as usize } else { 0 }];
+    if read(&mut bytes) { bytes } else { Vec::new() }
 }
 
 fn first_line(errors: &mut File) -> String {

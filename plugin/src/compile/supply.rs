@@ -1,126 +1,151 @@
-//! Gets specialised code for this run: from the cache, from the optimiser, or not at all.
+//! Gets specialised code for this run: from the cache, or from the optimiser.
 
 use crate::cache::entries::{self, Entry, Search};
-use crate::cache::history::History;
-use crate::cache::unstable_words;
+use crate::cache::{backlog, unstable_words};
 use crate::compile::child;
 use crate::guard::Held;
 use crate::settings::{Mode, Settings};
+use crate::snapshot::binding::{Bound, Places};
 use crate::snapshot::cpu;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 use std::time::Instant;
 use tweto_cache::Bucket;
 use tweto_protocol::observation::Observation;
-use tweto_protocol::report::{Cache, Report};
 use tweto_protocol::snapshot::{Memory, Snapshot};
+use tweto_protocol::transfers::RunningThread;
 use tweto_protocol::wire::{Guidance, Job};
 
+pub(crate) const MISFIT: &str = "the specialised code does not match the design";
+
+/// Code that is right for this run.
 pub(crate) struct Supplied {
     pub entry: Entry,
-    /// Where it is in the cache.
-    pub name: Option<String>,
+    pub source: Source,
 }
 
-/// `known` is the settled observation of this build, if there is one.
-pub(crate) fn obtain(
-    settings: &Settings,
-    snapshot: &Snapshot,
-    memory: &dyn Memory,
-    bucket: Option<&Bucket>,
-    known: Option<&Observation>,
-    report: &mut Report,
-) -> Result<Option<Supplied>> {
-    let is_stress_test = settings.is_stress_test;
-    let guided_by = known.map(Observation::work);
-    let stand_in = || {
-        let bucket = bucket.filter(|_| settings.emit_ir.is_none())?;
-        entries::stand_in(bucket, snapshot, memory).map(|entry| Supplied { entry, name: None })
-    };
-    let look = |report: &mut Report| {
-        // Saving the IR takes a compile.
-        let bucket = bucket.filter(|_| settings.emit_ir.is_none());
-        let search = bucket
-            .map(|bucket| entries::search(bucket, snapshot, memory, guided_by))
-            .unwrap_or_default();
-        report
-            .warnings
-            .extend(search.refusal.clone().filter(|line| !report.warnings.contains(line)));
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Source {
+    /// Where the entry is in the cache, unless it only stands in for a better one.
+    pub name: Option<String>,
+    /// Absent if it was in the cache.
+    pub compile_seconds: Option<f64>,
+    /// Where its objects are, as elaboration left them.
+    pub places: Places,
+    pub may_watch: bool,
+}
+
+pub(crate) struct Supplier<'s> {
+    pub settings: &'s Settings,
+    pub snapshot: &'s Snapshot,
+    pub memory: &'s dyn Memory,
+    pub bucket: Option<&'s Bucket>,
+    /// The settled observation of this build, if there is one.
+    pub known: Option<&'s Observation>,
+    /// Whether the simulation goes on meanwhile.
+    pub is_background: bool,
+}
+
+impl Supplier<'_> {
+    /// The best code that the cache could have, if it has it.
+    pub fn find(&self, warnings: &mut Vec<String>) -> Option<Supplied> {
+        let (name, entry) = self.search(false, warnings).found?;
+        self.bind(entry, Some(name), None).ok()
+    }
+
+    pub fn stand_in(&self) -> Option<Supplied> {
+        self.bind(entries::stand_in(self.readable()?, self.snapshot, self.memory)?, None, None).ok()
+    }
+
+    /// Compiles, unless another run does so first. With threads that are `running`, the code is interim.
+    pub fn obtain(
+        &self,
+        running: Vec<RunningThread>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Supplied> {
+        let lock = self.bucket.and_then(|it| it.lock(self.settings.time_limit)).map(Held::new);
+        let Search { found, differing, refusal } = self.search(!running.is_empty(), warnings);
+        if let Some((name, entry)) = found {
+            return self.bind(entry, Some(name), None);
+        }
+        let mut job = self.job(running);
+        // Knowing the unstable words only saves failed checks, which a stress test wants.
+        if let Some(bucket) = self.bucket.filter(|_| !job.is_stress_test) {
+            let mut known = unstable_words::read(bucket).unwrap_or_default();
+            known.extend(differing.iter().cloned());
+            let located = unstable_words::locate(&known, self.snapshot, self.memory);
+            job.snapshot.design.changing.extend(located);
+            unstable_words::add(bucket, differing);
+        }
+        let started = Instant::now();
+        let compiled = child::optimise(self.settings, &job, self.memory);
+        let seconds = started.elapsed().as_secs_f64();
+        let (manifest, object) = compiled.inspect_err(|error| self.note_failure(error))?;
+        let entry = Entry { manifest, object };
+
+        let store = |bucket: &Bucket| {
+            let name = bucket.add_entry(&entry.encode());
+            name.map_err(|error| log::warn!("cannot write to the cache: {error}")).ok()
+        };
+        let was_refused = |bucket: &Bucket| refusal.is_some() && bucket.open_folder().is_some();
+        let is_complete = entry.manifest.warnings.is_empty();
+        // In a folder that is refused, more entries would only push out those that others trust.
+        let name = self.bucket.filter(|it| is_complete && !was_refused(it)).and_then(store);
+        self.bucket.filter(|_| !entry.manifest.is_interim).into_iter().for_each(backlog::clear);
+        drop(lock);
+        self.settings.cache.iter().for_each(|store| store.trim());
+        self.bind(entry, name, Some(seconds))
+    }
+
+    /// Saving the IR takes a compile.
+    fn readable(&self) -> Option<&Bucket> {
+        self.bucket.filter(|_| self.settings.emit_ir.is_none())
+    }
+
+    fn search(&self, is_interim: bool, warnings: &mut Vec<String>) -> Search {
+        let guided_by = self.known.map(Observation::work);
+        let look = |it| entries::search(it, self.snapshot, self.memory, guided_by, is_interim);
+        let search = self.readable().map(look).unwrap_or_default();
+        warnings.extend(search.refusal.clone().filter(|line| !warnings.contains(line)));
         search
-    };
-    let mut search = look(report);
-    let mut lock = None;
-    if search.found.is_none() {
-        report.cache = Cache::Miss;
-        let history = settings.cache.as_ref().map(History::of_this_program);
-        let may_skip = settings.mode == Mode::Auto && settings.emit_ir.is_none() && !is_stress_test;
-        if may_skip && history.is_some_and(|history| history.runs_are_too_short()) {
-            if let Some(earlier) = known.and_then(|_| stand_in()) {
-                report.cache = Cache::Hit;
-                return Ok(Some(earlier));
-            }
-            report.skipped = Some("earlier runs were too short to repay a compile".into());
-            return Ok(None);
-        }
-        // Whoever held the lock may have compiled just what this run needs.
-        lock = bucket.and_then(|bucket| bucket.lock(settings.time_limit)).map(Held::new);
-        search = look(report);
-    }
-    let Search { found, differing, refusal } = search;
-    if let Some((name, entry)) = found {
-        report.cache = Cache::Hit;
-        return Ok(Some(Supplied { entry, name: Some(name) }));
     }
 
-    let mut job = Job {
-        snapshot: snapshot.clone(),
-        guidance: match (bucket, known) {
-            (None, _) => Guidance::None,
-            (_, None) => Guidance::Probes,
-            (_, Some(known)) => Guidance::Observed(known.clone()),
-        },
-        emit_ir: settings.emit_ir.clone(),
-        is_stress_test,
-        cpu: cpu::absent_features(),
-    };
-    // Knowing the unstable words only saves failed checks, which a stress test wants.
-    if let Some(bucket) = bucket.filter(|_| !is_stress_test) {
-        let mut known = unstable_words::read(bucket).unwrap_or_default();
-        known.extend(differing.iter().cloned());
-        job.snapshot.design.changing.extend(unstable_words::locate(&known, snapshot, memory));
-        unstable_words::add(bucket, differing);
-    }
-    let started = Instant::now();
-    let compiled = child::optimise(settings, &job, memory);
-    report.compile_seconds = started.elapsed().as_secs_f64();
-    let (manifest, object) = match compiled {
-        Ok(compiled) => compiled,
-        Err(error) => {
-            drop(lock);
-            let Some(earlier) = stand_in() else { return Err(error) };
-            let line = format!("{error:#}; using cached code that fits less well");
-            // A farm's machines have no optimiser on purpose.
-            if error.is::<child::Absent>() {
-                log::warn!("{line}");
-                report.compile_seconds = 0.0;
-            } else {
-                report.warnings.push(line);
-            }
-            report.cache = Cache::Hit;
-            return Ok(Some(earlier));
+    fn job(&self, running: Vec<RunningThread>) -> Job {
+        let seconds = self.settings.time_limit.as_secs_f64().ceil() as u64;
+        Job {
+            snapshot: self.snapshot.clone(),
+            guidance: match (self.known, self.bucket) {
+                (Some(known), _) => Guidance::Observed(known.clone()),
+                (None, Some(_)) => Guidance::Probes,
+                (None, None) => Guidance::None,
+            },
+            running,
+            background_limit: self.is_background.then_some(seconds),
+            emit_ir: self.settings.emit_ir.clone(),
+            is_stress_test: self.settings.is_stress_test,
+            cpu: cpu::absent_features(),
         }
-    };
-    report.compile_peak_bytes = manifest.peak_bytes;
-    let entry = Entry { manifest, object };
+    }
 
-    let store = |bucket: &Bucket| {
-        let name = bucket.add_entry(&entry.encode());
-        name.map_err(|error| log::warn!("cannot write to the cache: {error}")).ok()
-    };
-    let was_refused = |bucket: &Bucket| refusal.is_some() && bucket.open_folder().is_some();
-    let is_complete = entry.manifest.warnings.is_empty();
-    // In a folder that is refused, more entries would only push out those that others trust.
-    let name = bucket.filter(|bucket| is_complete && !was_refused(bucket)).and_then(store);
-    drop(lock);
-    settings.cache.iter().for_each(|store| store.trim());
-    Ok(Some(Supplied { entry, name }))
+    /// A machine that has no optimiser says nothing of the others that share its cache.
+    fn note_failure(&self, error: &anyhow::Error) {
+        let is_lasting = self.settings.mode == Mode::Auto && !error.is::<child::Absent>();
+        if let Some(bucket) = self.bucket.filter(|_| is_lasting) {
+            backlog::add_failure(bucket, format!("{error:#}"), self.settings.time_limit);
+        }
+    }
+
+    fn bind(
+        &self,
+        entry: Entry,
+        name: Option<String>,
+        compile_seconds: Option<f64>,
+    ) -> Result<Supplied> {
+        let layout = &entry.manifest.layout;
+        let bound = Bound::new(layout, self.snapshot, self.memory);
+        let is_whole = entry.manifest.processes.len() == layout.processes.len();
+        ensure!(entry.object.is_empty() || bound.is_valid(self.snapshot) && is_whole, MISFIT);
+        let (places, may_watch) = (Places::clone(&bound), bound.may_watch());
+        Ok(Supplied { entry, source: Source { name, compile_seconds, places, may_watch } })
+    }
 }

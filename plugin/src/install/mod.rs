@@ -3,49 +3,62 @@
 pub(crate) mod loader;
 pub(crate) mod spawned;
 mod symbol_file;
+pub(crate) mod transfers;
 pub(crate) mod watch;
 
 use crate::cache::entries::{self, Entry};
+use crate::compile::supply::{MISFIT, Supplied};
 use crate::guard::Held;
-use crate::settings::Settings;
-use crate::snapshot::binding::Bound;
+use crate::simulation::Simulation;
 use crate::snapshot::memory::OwnMemory;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use std::collections::HashMap;
-use tweto_bridge::{Elaboration, Switch};
-use tweto_cache::Bucket;
-use tweto_protocol::manifest::Outcome;
+use tweto_bridge::Replacements;
+use tweto_protocol::manifest::{Manifest, Outcome, Transfer};
 use tweto_protocol::probes::COUNTERS_SYMBOL;
-use tweto_protocol::snapshot::Snapshot;
 use tweto_protocol::{Address, Span};
 
-const MISFIT: &str = "the specialised code does not match the design";
-
-pub(crate) struct Loaded<'k> {
-    pub switch: Switch<'k>,
+pub(crate) struct Loaded {
+    pub replacements: Replacements,
+    /// Each continuation, with its code.
+    pub transfers: Vec<(Transfer<Address>, Address)>,
     /// If the code has probes: its instructions, and its first counter.
     pub probed: Option<(Span, Address)>,
 }
 
-/// `place` is where the entry is in the cache.
-pub(crate) fn load<'k>(
-    Entry { manifest, object }: &mut Entry,
-    place: Option<(Bucket, String)>,
-    settings: &Settings,
-    elaboration: &Elaboration<'k>,
-    snapshot: &Snapshot,
-    memory: &OwnMemory,
-) -> Result<Loaded<'k>> {
-    if object.is_empty() {
+impl Loaded {
+    pub fn nothing() -> Loaded {
         spawned::install(Vec::new());
-        let switch = elaboration.prepare_switch(&[], 0, Vec::new(), None, spawned::listen);
-        return Ok(Loaded { switch, probed: None });
+        let (entries, stack_growth, loops, page_listener) = Default::default();
+        let spawn_listener = spawned::listen;
+        let replacements =
+            Replacements { entries, stack_growth, loops, page_listener, spawn_listener };
+        Loaded { replacements, transfers: Vec::new(), probed: None }
     }
-    let layout = &manifest.layout;
-    let bound = Bound::new(layout, snapshot, memory);
-    ensure!(bound.is_valid(snapshot) && manifest.processes.len() == layout.processes.len(), MISFIT);
-    let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, bound.value(*datum)?)));
+
+    /// What a thread needs beyond its own stack to enter a continuation. It may do so from native
+    /// code that specialised code has called.
+    pub fn spare_stack(&self) -> usize {
+        if self.transfers.is_empty() { 0 } else { self.replacements.stack_growth }
+    }
+}
+
+/// `memory` is that of this moment.
+pub(crate) fn load(
+    supplied: &mut Supplied,
+    simulation: &Simulation,
+    memory: &OwnMemory,
+) -> Result<Loaded> {
+    let Supplied { entry: Entry { manifest, object }, source } = supplied;
+    let Simulation { settings, elaboration, snapshot, .. } = simulation;
+    settings.exclusions.apply(&snapshot.design.processes, manifest);
+    if object.is_empty() {
+        return Ok(Loaded::nothing());
+    }
+    let (layout, places) = (&manifest.layout, &source.places);
+    let slots = layout.slots.iter().map(|(symbol, datum)| Some((&**symbol, places.value(*datum)?)));
     let mut slots: HashMap<_, _> = slots.collect::<Option<_>>().context(MISFIT)?;
+    let place = simulation.bucket().zip(source.name.clone());
     let provide = |(store, (bucket, name)): (_, &(_, String))| {
         symbol_file::provide(store, bucket, name, object).map(Held::new)
     };
@@ -58,9 +71,10 @@ pub(crate) fn load<'k>(
     slots.insert("_Unwind_Resume", elaboration.unwinder().0);
     let options = watch::Options {
         is_stress_test: settings.is_stress_test,
+        may_watch: source.may_watch,
         hears_of_pages: elaboration.sees_all_protection(),
     };
-    let checks = watch::install(layout, &bound, memory, options, Box::new(learn));
+    let checks = watch::install(layout, places, &memory.mappings, options, Box::new(learn));
     slots.extend(checks.context(MISFIT)?);
 
     let code = loader::load(object, &slots, elaboration)?;
@@ -71,19 +85,33 @@ pub(crate) fn load<'k>(
             entries.push((index, code.entry(symbol)?));
         }
     }
-    let (roots, mut pairs) = (snapshot.roots(), Vec::new());
-    for (entry, symbol) in &manifest.spawned {
-        pairs.push((entry.address(&roots).context(MISFIT)?, code.entry(symbol)?));
-    }
-    spawned::install(pairs);
     let loops = manifest.phases.iter().map(|(phase, symbol)| Ok((*phase, code.entry(symbol)?)));
     let loops = loops.collect::<Result<_>>()?;
-    let growth = (manifest.stack_growth + watch::STACK) as usize;
-    let pages = Some(watch::pages_at_risk as _);
-    let switch = elaboration.prepare_switch(&entries, growth, loops, pages, spawned::listen);
+    let mut transfers = Vec::new();
+    for transfer in &layout.transfers {
+        let located = transfer.convert(|datum| places.value(datum).map(Address).context(MISFIT))?;
+        transfers.push((located, code.entry(&transfer.symbol)?));
+    }
     let probed = match manifest.counters.is_empty() {
         true => None,
         false => Some((symbol_file::instructions(&code, object)?, code.entry(COUNTERS_SYMBOL)?)),
     };
-    Ok(Loaded { switch, probed })
+    let (roots, mut pairs) = (snapshot.roots(), Vec::new());
+    for (entry, symbol) in &manifest.spawned {
+        pairs.push((entry.address(&roots).context(MISFIT)?, code.entry(symbol)?));
+    }
+    // The scheduler may be listening already, so nothing after this can fail.
+    spawned::install(pairs);
+    let replacements = Replacements {
+        entries,
+        stack_growth: stack_growth(manifest),
+        loops,
+        page_listener: Some(watch::pages_at_risk),
+        spawn_listener: spawned::listen,
+    };
+    Ok(Loaded { replacements, transfers, probed })
+}
+
+pub(crate) fn stack_growth(manifest: &Manifest) -> usize {
+    (manifest.stack_growth + watch::STACK) as usize
 }

@@ -4,7 +4,8 @@
 //! The listener runs on a process's stack, in the middle of the model's code. It allocates nothing
 //! and leaves `errno` alone.
 
-use crate::guard::{catching_panics, keeping_errno};
+use crate::guard::catching_panics;
+use crate::snapshot::memory::read_words;
 use std::sync::Mutex;
 use tweto_protocol::Address;
 use tweto_protocol::observation::{CAPTURED_FUNCTORS, CAPTURED_WORDS};
@@ -18,6 +19,8 @@ pub(crate) struct Kind {
     pub entry: Address,
     pub specialised: Address,
     pub count: usize,
+    /// How many of them got the specialised code.
+    pub optimized: usize,
     /// The first words of the first few receivers.
     pub functors: [[u64; CAPTURED_WORDS]; CAPTURED_FUNCTORS],
 }
@@ -27,11 +30,29 @@ static SEEN: Mutex<Vec<Kind>> = Mutex::new(Vec::new());
 
 /// Takes each native entry that has specialised code, with that code.
 pub(crate) fn install(pairs: Vec<(Address, Address)>) {
-    let mut kinds = Vec::with_capacity(pairs.len() + KINDS);
-    let kind = |(entry, specialised)| Kind { entry, specialised, ..Kind::default() };
-    kinds.extend(pairs.into_iter().map(kind));
-    kinds.sort_by_key(|kind| kind.entry);
-    SEEN.lock().into_iter().for_each(|mut seen| *seen = std::mem::take(&mut kinds));
+    let Ok(mut kinds) = SEEN.lock() else { return };
+    kinds.reserve(pairs.len() + KINDS);
+    for (entry, specialised) in pairs {
+        find(&mut kinds, entry).into_iter().for_each(|kind| kind.specialised = specialised);
+    }
+}
+
+/// The code for a method that was spawned before there was any.
+pub(crate) fn adopt(entry: Address) -> Option<Address> {
+    let mut kinds = SEEN.lock().ok()?;
+    let kind = kinds.iter_mut().find(|it| it.entry == entry && !it.specialised.is_null())?;
+    kind.optimized += 1;
+    Some(kind.specialised)
+}
+
+/// Adds a kind if there is room.
+fn find(kinds: &mut Vec<Kind>, entry: Address) -> Option<&mut Kind> {
+    let index = kinds.partition_point(|kind| kind.entry < entry);
+    if kinds.get(index).is_none_or(|kind| kind.entry != entry) {
+        (kinds.len() < kinds.capacity()).then_some(())?;
+        kinds.insert(index, Kind { entry, ..Kind::default() });
+    }
+    Some(&mut kinds[index])
 }
 
 pub(crate) fn kinds() -> Vec<Kind> {
@@ -45,19 +66,12 @@ pub(crate) extern "C" fn listen(entry: u64, receiver: u64) -> u64 {
 
 fn note(entry: Address, receiver: u64) -> Option<Address> {
     let mut kinds = SEEN.try_lock().ok()?;
-    let index = kinds.partition_point(|kind| kind.entry < entry);
-    if kinds.get(index).is_none_or(|kind| kind.entry != entry) {
-        (kinds.len() < kinds.capacity()).then_some(())?;
-        kinds.insert(index, Kind { entry, ..Kind::default() });
-    }
-    let kind = &mut kinds[index];
+    let kind = find(&mut kinds, entry)?;
     if let Some(words) = kind.functors.get_mut(kind.count) {
-        let iov_len = size_of_val(words);
-        let to = libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len };
-        let from = libc::iovec { iov_base: receiver as *mut _, iov_len };
-        // SAFETY: the destination is ours. The functor may be shorter, so the kernel reads it.
-        keeping_errno(|| unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) });
+        // The functor may be shorter.
+        read_words(Address(receiver), words);
     }
     kind.count += 1;
+    kind.optimized += usize::from(!kind.specialised.is_null());
     Some(kind.specialised)
 }

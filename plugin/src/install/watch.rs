@@ -7,8 +7,8 @@
 use crate::allocator::PAGE;
 use crate::cache::unstable_words::WordPath;
 use crate::guard::{self, catching_panics, keeping_errno};
-use crate::snapshot::binding::Bound;
-use crate::snapshot::memory::{OwnMemory, Permanence};
+use crate::snapshot::binding::Places;
+use crate::snapshot::mappings::{Mappings, Permanence};
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -60,6 +60,8 @@ struct Watch {
 
 pub(crate) struct Options {
     pub is_stress_test: bool,
+    /// Whether the watched code fits this run's objects.
+    pub may_watch: bool,
     /// Whether `pages_at_risk` will be called for all of the program.
     pub hears_of_pages: bool,
 }
@@ -87,20 +89,19 @@ static WATCHING: OnceLock<Watching> = OnceLock::new();
 /// Returns the symbols that the code needs. `learn` hears of each word that changes, once.
 pub(crate) fn install(
     layout: &Layout,
-    bound: &Bound,
-    memory: &OwnMemory,
+    places: &Places,
+    mappings: &Mappings,
     options: Options,
     learn: Learn,
 ) -> Option<[(&'static str, u64); 3]> {
     let (mut watches, mut all) = (Vec::new(), Spans::default());
     let mut filter = vec![0; manifest::FILTER_SIZE as usize];
-    let is_shut = !bound.may_watch();
     for facts in &layout.watches {
-        let mut watch = Watch { is_shut, ..Watch::default() };
+        let mut watch = Watch { is_shut: !options.may_watch, ..Watch::default() };
         for fact in &facts.words {
-            let (span, path) = (bound.span(fact)?, WordPath::about(fact, &layout.objects));
-            let word = Word { span, value: bound.value(fact.2)?, path, has_changed: false.into() };
-            match memory.permanence(span.start) {
+            let (span, path) = (places.span(fact)?, WordPath::about(fact, &layout.objects));
+            let word = Word { span, value: places.value(fact.2)?, path, has_changed: false.into() };
+            match mappings.permanence(span.start) {
                 _ if !options.hears_of_pages => watch.unmappable.push(word),
                 Permanence::Permanent => watch.direct.push(word),
                 Permanence::BelowBreak => {

@@ -2,7 +2,7 @@
 
 use crate::cache::observations::RARE_PART;
 use crate::install::spawned;
-use crate::observe::probes::{self, Kind};
+use crate::observe::probes::{self, Kind, Probes};
 use crate::observe::recorder::{self, Sample};
 use anyhow::Result;
 use std::collections::{BTreeMap, HashMap};
@@ -51,8 +51,8 @@ impl Observer {
         }
     }
 
-    /// With what is `known`, it counts only the blocks that were rare, and so slows no other.
-    pub fn start(&self, known: Option<&Observation>) -> Result<()> {
+    /// With what is `known`, it gives only those of the blocks that were rare, which slow no other.
+    pub(super) fn probes(&self, known: Option<&Observation>) -> Result<Probes> {
         let rare = known.map_or(0, Observation::work) / RARE_PART;
         let wanted = |kind, counter: Address| {
             let found = self.counters.range(..=counter).next_back();
@@ -65,7 +65,7 @@ impl Observer {
             }
         };
         // SAFETY: each address is checked against the counters.
-        unsafe { probes::switch_on(&self.segments, wanted) }
+        unsafe { Probes::find(&self.segments, wanted) }
     }
 
     /// A library may have been unloaded by now, and reading through a file cannot fault.

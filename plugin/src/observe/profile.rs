@@ -33,9 +33,9 @@ impl Profile {
         let _ = self.describe();
     }
 
-    fn describe(&self) -> Result<()> {
+    pub fn describe(&self) -> Result<()> {
         let images::Program { images, units, .. } = images::survey();
-        let (memory, mut program) = (OwnMemory::open(&images)?, Program::default());
+        let (memory, mut program) = (OwnMemory::without_objects(&images)?, Program::default());
         for unit in &units {
             let functions = functions(unit, &memory);
             if functions.contains(&self.runtime) {

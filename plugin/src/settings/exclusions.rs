@@ -22,6 +22,8 @@ impl Exclusions {
         }
         // Their names are not known yet, and any might be among those that are meant.
         manifest.spawned.clear();
+        // A continuation serves whichever thread comes by.
+        manifest.layout.transfers.clear();
         let mut excluded = HashSet::new();
         let mut select = |pattern: &str| {
             let found = (0..processes.len()).filter(|&i| selects(pattern, &processes[i].name));

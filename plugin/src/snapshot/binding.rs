@@ -1,38 +1,18 @@
 //! Finds, in this run, the objects that a manifest names, and checks what it says of them.
 
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, OBJECT_ALIGNMENT, Origin, Place};
 use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::{Address, Span, Spans};
 
-pub(crate) struct Bound<'b> {
-    layout: &'b Layout,
-    memory: &'b dyn Memory,
-    /// The address of each object, if it was found and is distinct from the others.
-    objects: Vec<Option<Address>>,
-    /// The extents of those objects in this run.
-    extents: Vec<Span>,
-}
+/// The address of each object of a layout, if it was found and is distinct from the others.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Places(Vec<Option<Address>>);
 
-impl<'b> Bound<'b> {
-    pub fn new(layout: &'b Layout, snapshot: &Snapshot, memory: &'b dyn Memory) -> Self {
-        let (roots, mut extents) = (snapshot.roots(), HashSet::new());
-        let mut bound = Bound { layout, memory, objects: Vec::new(), extents: Vec::new() };
-        for &Binding(origin, offset) in &layout.objects {
-            let pointer = match origin {
-                Origin::Root(index) => roots.get(index).copied(),
-                Origin::PointerAt(place) => bound.address(place).and_then(|at| memory.pointer(at)),
-            };
-            let extent = pointer.and_then(|at| memory.object(at)).filter(|&e| extents.insert(e));
-            bound.extents.extend(extent);
-            let start = extent.and(pointer).map(|pointer| pointer.offset(-offset));
-            bound.objects.push(start.filter(|start| start.0.is_multiple_of(OBJECT_ALIGNMENT)));
-        }
-        bound
-    }
-
+impl Places {
     pub fn address(&self, Place(object, offset): Place) -> Option<Address> {
-        Some((*self.objects.get(object)?)?.offset(offset))
+        Some((*self.0.get(object)?)?.offset(offset))
     }
 
     pub fn value(&self, datum: Datum) -> Option<u64> {
@@ -44,6 +24,40 @@ impl<'b> Bound<'b> {
 
     pub fn span(&self, &Fact(place, size, _): &Fact) -> Option<Span> {
         self.address(place).map(|address| Span::new(address, size.into()))
+    }
+}
+
+impl std::ops::Deref for Bound<'_> {
+    type Target = Places;
+
+    fn deref(&self) -> &Places {
+        &self.places
+    }
+}
+
+pub(crate) struct Bound<'b> {
+    layout: &'b Layout,
+    memory: &'b dyn Memory,
+    places: Places,
+    /// The extents of those objects in this run.
+    extents: Vec<Span>,
+}
+
+impl<'b> Bound<'b> {
+    pub fn new(layout: &'b Layout, snapshot: &Snapshot, memory: &'b dyn Memory) -> Self {
+        let (roots, mut extents) = (snapshot.roots(), HashSet::new());
+        let mut bound = Bound { layout, memory, places: Places::default(), extents: Vec::new() };
+        for &Binding(origin, offset) in &layout.objects {
+            let pointer = match origin {
+                Origin::Root(index) => roots.get(index).copied(),
+                Origin::PointerAt(place) => bound.address(place).and_then(|at| memory.pointer(at)),
+            };
+            let extent = pointer.and_then(|at| memory.object(at)).filter(|&e| extents.insert(e));
+            bound.extents.extend(extent);
+            let start = extent.and(pointer).map(|pointer| pointer.offset(-offset));
+            bound.places.0.push(start.filter(|start| start.0.is_multiple_of(OBJECT_ALIGNMENT)));
+        }
+        bound
     }
 
     pub fn holds(&self, fact: &Fact) -> bool {
@@ -78,7 +92,7 @@ impl<'b> Bound<'b> {
 
     /// Whether all objects were found, and no two meet once each has been extended over its `claims`.
     fn are_apart(&self, claims: impl IntoIterator<Item = &'b (Place, u64)>) -> bool {
-        if self.objects.contains(&None) {
+        if self.places.0.contains(&None) {
             return false;
         }
         let mut territories = self.extents.clone();

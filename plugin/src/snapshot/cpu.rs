@@ -76,9 +76,9 @@ fn features() -> Vec<(&'static str, bool)> {
     features
 }
 
-/// The family, model and stepping, from which LLVM tunes the code.
+/// The family and model, without the stepping, from which LLVM tunes the code.
 pub(crate) fn model() -> u32 {
-    read((1, 0, Eax))
+    read((1, 0, Eax)) & !0xf
 }
 
 fn read((leaf, subleaf, register): Word) -> u32 {

@@ -13,6 +13,8 @@ const ALIGNMENT: u64 = 16;
 /// From the start of a block to the memory that malloc returns.
 const HEADER: u64 = 16;
 const WINDOW: u64 = 1 << 16;
+/// After a block of this size, only the next header is read, since more such blocks often follow.
+const LARGE_BLOCK: u64 = 1 << 13;
 
 pub(crate) struct Heap {
     start: Address,
@@ -29,10 +31,10 @@ impl Heap {
         let size = end.checked_sub(mapping.0).filter(|&size| size <= owned)?;
         let mut starts = vec![0u64; (size / ALIGNMENT / 64 + 1) as usize];
         let mut window = vec![0u8; WINDOW as usize];
-        let (mut block, mut loaded) = (mapping.0, 0..0);
+        let (mut block, mut loaded, mut ahead) = (mapping.0, 0..0, WINDOW);
         while block < end {
             if !loaded.contains(&block) {
-                loaded = block..end.min(block + WINDOW);
+                loaded = block..end.min(block + ahead);
                 memory.read_exact_at(&mut window[..(loaded.end - block) as usize], block).ok()?;
             }
             let size = window.get((block - loaded.start) as usize + 8..)?.first_chunk()?;
@@ -43,6 +45,7 @@ impl Heap {
             let position = ((block - mapping.0) / ALIGNMENT) as usize;
             *starts.get_mut(position / 64)? |= 1 << (position % 64);
             block = block.checked_add(size)?;
+            ahead = if size >= LARGE_BLOCK { HEADER } else { WINDOW.min(2 * ahead) };
         }
         (block == end).then_some(Heap { start: mapping + HEADER, end: Address(end), starts })
     }

@@ -76,6 +76,15 @@ fn loaded_images() -> Vec<libc::dl_phdr_info> {
     found
 }
 
+/// Tells whether an address of an image that was surveyed still belongs to it. The runtime keeps the
+/// place of an unloaded library from being used again.
+pub(crate) fn still_loaded() -> impl Fn(Address) -> bool {
+    // SAFETY: the loader gave each description.
+    let described = loaded_images().into_iter().flat_map(|info| unsafe { describe(&info) });
+    let spans: Vec<_> = described.map(|(image, _)| image.span).collect();
+    move |address| spans.iter().any(|span| span.contains(address))
+}
+
 /// How many of the first images are known to have come with the program, and so can never be
 /// unloaded. The loader lists itself among those.
 pub(crate) fn permanent(images: &[Image]) -> usize {

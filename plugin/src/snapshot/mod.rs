@@ -5,5 +5,6 @@ pub(crate) mod cpu;
 pub(crate) mod heap;
 pub(crate) mod images;
 pub(crate) mod mapped;
+pub(crate) mod mappings;
 pub(crate) mod memory;
 pub(crate) mod usage;

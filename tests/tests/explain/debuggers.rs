@@ -59,7 +59,9 @@ fn perf_names_the_process_after_the_run_has_ended() -> Result<()> {
             ensure!(succeeded(run)?.report["cache"] == cache);
             let table = succeeded(bench.program("perf", &report).run()?)?.stdout;
             let first = table.lines().find(|row| !row.starts_with('#')).unwrap_or_default();
-            ensure!(first.contains(" tweto-") && first.contains("] tweto.0.cpu.run"), "{table}");
+            let is_named =
+                ["] tweto.0.cpu.run", "] Bus::transport"].iter().any(|it| first.contains(it));
+            ensure!(first.contains(" tweto-") && is_named, "{table}");
         }
         Ok(())
     })

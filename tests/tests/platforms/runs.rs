@@ -12,15 +12,21 @@ fn check_example(name: &str, output: &[&str], inspect: fn(&Outcome) -> Result<()
         mentions(&native.stdout, output)?;
         let ending =
             native.stderr.lines().find(|line| line.contains(" at ")).unwrap_or("no ending");
-        for cache in ["miss", "hit"] {
+        let eagerly = || {
             let optimised = succeed(&program.env("TWETO", "eager"))?;
             ensure!(optimised.stdout == native.stdout, "{optimised:?}\n{native:?}");
             mentions(&optimised.stderr, &[ending, "Tweto pass report"])?;
-            let total = &optimised.report["processes"]["total"];
-            ensure!(optimised.optimized("processes") == *total, "{}", optimised.stderr);
-            ensure!(optimised.report["cache"] == cache, "{}", optimised.stderr);
-            inspect(&optimised)?;
-        }
+            Ok(optimised)
+        };
+        let first = eagerly()?;
+        let total = &first.report["processes"]["total"];
+        ensure!(first.optimized("processes") == *total, "{}", first.stderr);
+        ensure!(first.report["cache"] == "miss", "{}", first.stderr);
+        inspect(&first)?;
+        // The compiles that follow leave out what is idle, and the words that changed.
+        let later = [eagerly()?, eagerly()?, eagerly()?];
+        ensure!(later.iter().all(|run| run.optimized("processes") > 0), "{later:?}");
+        ensure!(later[2].report["cache"] == "hit", "{}", later[2].stderr);
         Ok(())
     })
 }

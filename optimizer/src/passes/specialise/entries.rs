@@ -23,8 +23,9 @@ struct Group {
     work: Option<f64>,
 }
 
-/// One entry for each process of the snapshot, and then one for each of the `spawned`.
-pub(crate) fn specialise(specialiser: &mut Specialiser) -> (Vec<Entry>, Vec<Near>) {
+/// One entry for each process of the snapshot, and then one for each of the `spawned`. If there
+/// are threads that are `running`, no thread will need one.
+pub(crate) fn specialise(specialiser: &mut Specialiser, running: usize) -> (Vec<Entry>, Vec<Near>) {
     let world = specialiser.shop.world;
     let processes = &world.snapshot.design.processes;
     let mut members = HashMap::<Address, Vec<usize>>::new();
@@ -65,6 +66,15 @@ pub(crate) fn specialise(specialiser: &mut Specialiser) -> (Vec<Entry>, Vec<Near
     };
     for (first, group) in groups {
         if specialiser.shop.importer.is_idle(group.work) {
+            continue;
+        }
+        let starts = specialiser.shop.importer.tally(group.address).map_or(0.0, |it| it.entries);
+        let has_started = match group.members.first() {
+            Some(_) => group.members.iter().all(|&it| processes[it].kind != ProcessKind::Method),
+            None => starts <= running as f64,
+        };
+        if running > 0 && has_started {
+            group.members.iter().for_each(|&index| entries[index] = Err(Reason::Running));
             continue;
         }
         let context =

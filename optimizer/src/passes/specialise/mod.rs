@@ -6,6 +6,7 @@
 
 mod calls;
 pub(crate) mod casts;
+pub(crate) mod continuations;
 pub(crate) mod dispatch;
 pub(crate) mod dissolve;
 pub(crate) mod entries;

@@ -50,7 +50,7 @@ fn is_long(shop: &mut Workshop, call: Value) -> bool {
 }
 
 /// The vptr that the object must have, if any. `None` if the object cannot be relied on.
-fn class(world: &World, object: Word) -> Option<Option<Word>> {
+pub(super) fn class(world: &World, object: Word) -> Option<Option<Word>> {
     let (vptr, extent) = (Span::new(object.address(), 8), world.extent(object)?);
     (world.is_real(object) && !world.is_read_only(vptr.start)).then_some(())?;
     if world.is_constant(vptr) {

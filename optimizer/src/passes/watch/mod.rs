@@ -197,7 +197,8 @@ fn candidates(
     let is_few = addresses.exact && addresses.words.len() <= budget::WATCHED_CHOICES;
     (is_few && (world.is_stress_test || steers(load, counts))).then_some(())?;
     let word = |&address: &Word| {
-        let span = world.scalar_at(address, load.ty()).filter(|&span| !written.overlaps(span))?;
+        let span =
+            world.scalar_at(address, load.ty()).filter(|&span| world.is_still(span, written))?;
         let word = world.read(span, load.ty())?;
         Some((span, if world.is_constant(span) { word } else { world.doubted(word) }))
     };

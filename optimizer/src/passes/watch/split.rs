@@ -31,7 +31,8 @@ pub(super) fn table_choice(
         (is_pointer_load && instruction.is_plain_access()).then(|| instruction.operand(0))?;
     let (_, count) = short_index(entry)?;
     let table = Span::new(world.word(entry.operand(0))?.address(), 8 * count);
-    (!written.overlaps(table) && !world.is_read_only(table.start)).then_some((instruction, entry))
+    (world.is_still(table, written) && !world.is_read_only(table.start))
+        .then_some((instruction, entry))
 }
 
 /// For an element of a known array, whose index has few possible values: that, and how many.

@@ -150,7 +150,9 @@ impl<'e> Explorer<'e> {
     fn can_fold(&mut self, load: Value, evaluator: &Evaluator) -> bool {
         let address = evaluator.get(load.operand(0)).single();
         let span = address.and_then(|address| self.world.scalar_at(address, load.ty()));
-        let Some(span) = span.filter(|&span| !self.written.overlaps(span)) else { return false };
+        let Some(span) = span.filter(|&span| self.world.is_still(span, self.written)) else {
+            return false;
+        };
         self.folds |= !load.operand(0).is_constant()
             && !self.world.is_read_only(span.start)
             && (self.world.is_stress_test || super::steers(load, &HashSet::new()));

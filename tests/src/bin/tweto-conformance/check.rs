@@ -61,8 +61,13 @@ fn compare_runs(test: &Test, folder: &Path, options: &Options) -> Result<Verdict
         optimized_processes: true,
         optimized_scheduler: true,
     };
-    for label in ["eager-cold", "eager-guided"] {
-        let eager = run(label, Mode::Eager)?;
+    let runs = [
+        ("eager-cold", Mode::Eager),
+        ("eager-guided", Mode::Eager),
+        ("switching", Mode::Switching),
+    ];
+    for (label, mode) in runs {
+        let eager = run(label, mode)?;
         let eager = eager.with_context(|| format!("{label} took over {:?}", options.time_limit))?;
         let mut changed = differences(&native, &eager).collect::<Vec<_>>();
         if !changed.is_empty() && !folder.join("off-again").exists() {
@@ -73,6 +78,9 @@ fn compare_runs(test: &Test, folder: &Path, options: &Options) -> Result<Verdict
         if !changed.is_empty() {
             let describe = |name: &&String| describe(name, &native, &eager);
             bail!("{label} differs{}", changed.iter().map(describe).collect::<String>());
+        }
+        if mode == Mode::Switching {
+            break;
         }
         agreement.optimized_processes &= ["processes", "spawned"]
             .iter()

@@ -22,6 +22,8 @@ pub enum Mode {
     /// With stderr sent to stdout, as in a golden log.
     NativeLog,
     Eager,
+    /// Starts natively, and switches over at a point that follows from the test's name.
+    Switching,
 }
 
 pub struct Run {
@@ -46,7 +48,13 @@ pub fn run(
     let stdout = File::create(current.join("stdout"))?;
     let stderr = match mode {
         Mode::NativeLog => stdout.try_clone()?,
-        Mode::Native | Mode::Eager => File::create(current.join("stderr"))?,
+        Mode::Native | Mode::Eager | Mode::Switching => File::create(current.join("stderr"))?,
+    };
+    let (setting, stress) = match mode {
+        Mode::Native | Mode::NativeLog => ("off", "0".into()),
+        // However short a test is, its first run then guides the compile of its second.
+        Mode::Eager => ("eager", std::env::var_os("TWETO_STRESS").unwrap_or("guided".into())),
+        Mode::Switching => ("auto", format!("switch={}", test.name.len()).into()),
     };
     let mut command = Command::new(folder.join(EXECUTABLE));
     command
@@ -55,9 +63,8 @@ pub fn run(
         .env_remove("SC_COPYRIGHT_MESSAGE")
         .env_remove("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE")
         .env("SYSTEMC_REGRESSION", "1")
-        .env("TWETO", if mode == Mode::Eager { "eager" } else { "off" })
-        // However short a test is, its first run then guides the compile of its second.
-        .env("TWETO_STRESS", std::env::var_os("TWETO_STRESS").unwrap_or("guided".into()))
+        .env("TWETO", setting)
+        .env("TWETO_STRESS", stress)
         .env("TWETO_REPORT", &report)
         .env("TWETO_CACHE_DIR", folder.join("cache"))
         .stdout(stdout)

@@ -1,0 +1,212 @@
+//! Compiles beside a running simulation, and switches over.
+//!
+//! A companion process does all that takes time. This is the simulation's side, which only serves
+//! its requests, at moments that `bridge/runtime/scheduler/attention.h` chooses.
+
+mod companion;
+mod fork;
+mod mailbox;
+
+use crate::cache::backlog;
+use crate::cache::entries::Entry;
+use crate::compile::supply::Supplied;
+use crate::guard::{self, Held};
+use crate::install::{self, spawned, transfers};
+use crate::observe::{Observing, loops};
+use crate::run::{self, Run};
+use crate::simulation::Simulation;
+use crate::snapshot::memory::OwnMemory;
+use crate::{complain, report};
+use anyhow::{Context, Result, anyhow};
+use fork::Fork;
+use mailbox::{Delivery, Findings, Line, MAILBOX, Request};
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+use tweto_protocol::manifest::{ALREADY_RUNNING, Outcome};
+use tweto_protocol::report::Report;
+use tweto_protocol::snapshot::ProcessKind;
+use tweto_protocol::{Address, Span};
+use xxhash_rust::xxh3::xxh3_64;
+
+pub(crate) const NOT_READY: &str = "no code was ready for this run";
+
+/// Stacks are made before the size of the code's frames is known, so each gets this much to spare.
+/// Pages that are never used cost nothing.
+const SPARE_STACK: usize = 512 << 10;
+/// A request may be served on a thread's stack.
+const STACK_TO_SERVE: usize = 32 << 10;
+/// A test's switch comes within this many delta cycles and loop iterations.
+const LATEST_FORCED_SWITCH: u64 = 48;
+
+/// What a companion does before it puts the best code into the cache.
+#[derive(Clone, Copy)]
+pub(crate) struct Work {
+    pub observes: bool,
+    /// The run has no code yet, and is to switch over.
+    pub delivers: bool,
+}
+
+pub(crate) struct Beside {
+    pub work: Work,
+    pub spare_stack: usize,
+    companion: Fork,
+    /// What the mailbox points to.
+    buffer: Vec<u8>,
+    /// In a test: how many more times to let the run go on before it waits for the switch.
+    countdown: Option<u64>,
+    attention: Address,
+}
+
+impl Beside {
+    /// `flags` are those of all transfer points.
+    pub fn start(
+        work: Work,
+        simulation: &Simulation,
+        memory: &mut OwnMemory,
+        flags: Vec<Span>,
+    ) -> Result<Beside> {
+        const FAULT: &str = "cannot compile beside the run, as TWETO=eager does before it";
+        let live = File::options().read(true).write(true).open("/proc/self/mem").context(FAULT)?;
+        let attention = simulation.elaboration.attention();
+        let line = Held::new(Line { memory: live, attention, flags });
+        let companion = Fork::start(&[line.memory.as_raw_fd(), memory.descriptor()], || {
+            memory.follow_fork(line.memory.try_clone()?)?;
+            companion::run(work, simulation, memory, &line)
+        });
+        let seed = simulation.settings.switch_seed;
+        let beside = Beside {
+            work,
+            spare_stack: if work.delivers { SPARE_STACK } else { STACK_TO_SERVE },
+            companion: companion.context(FAULT)?,
+            buffer: Vec::new(),
+            countdown: seed.map(|seed| xxh3_64(&seed.to_le_bytes()) % LATEST_FORCED_SWITCH),
+            attention,
+        };
+        if seed.is_some() {
+            loops::set_noted(true);
+            beside.ask_to_be_called();
+        }
+        Ok(beside)
+    }
+
+    /// For the end of a run that took so many `seconds`.
+    pub fn finish(self, simulation: &Simulation, seconds: f64, report: &mut Report) {
+        self.companion.end();
+        if self.work.delivers && report.switched_seconds.is_none() && report.warnings.is_empty() {
+            report.skipped = Some("the run ended before its code was ready".into());
+        }
+        if let Some(bucket) = simulation.bucket().filter(|_| MAILBOX.is_done.load(SeqCst) == 0) {
+            backlog::add_run(&bucket, seconds);
+        }
+    }
+
+    fn ask_to_be_called(&self) {
+        // SAFETY: the byte is the runtime's, for this purpose.
+        unsafe { (self.attention.0 as *mut u8).write_volatile(1) };
+    }
+}
+
+pub(crate) extern "C" fn serve() {
+    guard::run("tweto: too little memory is left to switch over; running natively\n", || {
+        run::with(|run| {
+            if !run.is_own() {
+                // No companion would ever end this window.
+                run.observing.iter_mut().for_each(Observing::switch_off);
+                loops::set_noted(false);
+                return transfers::set_flags();
+            }
+            match run.beside.as_mut().filter(|it| it.countdown.is_some()) {
+                None => serve_pending(run),
+                Some(beside @ Beside { countdown: Some(1..), .. }) => {
+                    beside.countdown = beside.countdown.map(|left| left - 1);
+                    beside.ask_to_be_called();
+                }
+                Some(_) => {
+                    while run.beside.as_ref().is_some_and(|it| !it.companion.has_ended()) {
+                        serve_pending(run);
+                        std::thread::sleep(Duration::from_millis(1));
+                    }
+                }
+            }
+        })
+    });
+}
+
+fn serve_pending(run: &mut Run) {
+    let (Some(request), Some(beside)) = (MAILBOX.pending(), &mut run.beside) else { return };
+    loops::set_noted(request == Request::CountAndNote);
+    match request {
+        Request::Rest => {
+            MAILBOX.length.store(run.observing.as_mut().map_or(u64::MAX, Observing::rest), SeqCst)
+        }
+        Request::Count | Request::CountAndNote => {
+            run.observing.iter_mut().for_each(Observing::resume)
+        }
+        Request::Tell => {
+            run.observing.iter_mut().for_each(Observing::switch_off);
+            let observation = run.observing.take().and_then(Observing::finish);
+            let seed = run.simulation.as_ref().and_then(|it| it.settings.switch_seed);
+            let findings =
+                Findings { observation, running: loops::choose(transfers::unit_of, seed) };
+            beside.buffer = serde_json::to_vec(&findings).unwrap_or_default();
+            MAILBOX.offer(&mut beside.buffer);
+        }
+        Request::MakeRoom => {
+            beside.buffer = vec![0; MAILBOX.length.load(SeqCst) as usize];
+            MAILBOX.offer(&mut beside.buffer);
+        }
+        Request::Install => {
+            let (bytes, said) = (std::mem::take(&mut beside.buffer), run.report.warnings.len());
+            if let Err(error) = switch_over(run, bytes) {
+                run.report
+                    .process_list
+                    .iter_mut()
+                    .for_each(|it| it.reason = Some(format!("{error:#}")));
+                run.report.warnings.push(format!("{error:#}; running natively"));
+            }
+            if run.report.warnings.len() > said {
+                complain(&run.report.warnings[said..].join("; "));
+            }
+            run.write_report();
+        }
+    }
+    transfers::set_flags();
+    MAILBOX.mark_served();
+}
+
+fn switch_over(run: &mut Run, mut bytes: Vec<u8>) -> Result<()> {
+    const MALFORMED: &str = "the companion's answer is malformed";
+    let (simulation, report) = (run.simulation.as_ref().context(MALFORMED)?, &mut run.report);
+    let end = bytes.iter().position(|&byte| byte == 0).context(MALFORMED)?;
+    let Delivery { source, mut warnings } = serde_json::from_slice(&bytes[..end])?;
+    warnings.retain(|line| !report.warnings.contains(line));
+    report.warnings.extend(warnings);
+    let source = source.map_err(|reason| anyhow!(reason))?;
+    let entry = Entry::decode(bytes.split_off(end + 1)).context(MALFORMED)?;
+    let mut supplied = Supplied { entry, source };
+
+    let (elaboration, manifest) = (&simulation.elaboration, &mut supplied.entry.manifest);
+    let fits = install::stack_growth(manifest) <= SPARE_STACK;
+    manifest.layout.transfers.retain(|_| fits);
+    for (process, outcome) in elaboration.design.processes.iter().zip(&mut manifest.processes) {
+        if process.kind != ProcessKind::Method && matches!(outcome, Outcome::Specialised { .. }) {
+            *outcome = Outcome::Native { reason: ALREADY_RUNNING.into() };
+        }
+    }
+    let memory = OwnMemory::without_objects(&simulation.snapshot.images)?;
+    let loaded = install::load(&mut supplied, simulation, &memory)?;
+    let switch = elaboration.prepare_late_switch(loaded.replacements, &memory, spawned::adopt);
+    // SAFETY: the loader never unloads, the code was specialised from this design, and a run that
+    // switches over starts with none.
+    unsafe { switch.apply() };
+    transfers::install(loaded.transfers, elaboration.thread_count());
+
+    report.switched_seconds = Some(run.started.elapsed().as_secs_f64());
+    report.background_seconds = supplied.source.compile_seconds.unwrap_or(0.0);
+    report::record(report, supplied.entry.manifest, &supplied.source, &simulation.topology);
+    // If this fails, a run that ends normally describes itself again.
+    run.profile.iter().for_each(|profile| _ = profile.describe());
+    Ok(())
+}
