@@ -20,7 +20,9 @@ pub(crate) fn run(tools: &Tools) -> Result<()> {
     );
     let first = show(soc.with_tweto().stdout(Stdio::inherit()))?;
     ensure!(first.status.success(), "the platform failed ({})", first.status);
-    println!("\nThe second run finds everything in the cache. Its output is kept, to compare:");
+    println!("\nThe second run compiles what the first one found to be hot:");
+    show(&mut soc.with_tweto())?;
+    println!("\nThe third run finds everything in the cache. Its output is kept, to compare:");
     let cached = show(&mut soc.with_tweto())?;
     println!("\nBuilding the same models with g++ -O2:");
     command::run(&mut briefly(soc.with_gcc()))?;
@@ -28,7 +30,7 @@ pub(crate) fn run(tools: &Tools) -> Result<()> {
 
     let speedup = cached.speedup_over(&baseline);
     println!(
-        "\nThe outputs are equal. g++ took {:.2} s and Tweto's second run {:.2} s: a speed-up of {}.",
+        "\nThe outputs are equal. g++ took {:.2} s and Tweto's third run {:.2} s: a speed-up of {}.",
         baseline.seconds,
         cached.seconds,
         table::speedup(speedup.context("cannot compare Tweto with g++")?)

@@ -9,6 +9,9 @@ use anyhow::{Context, Result};
 use crate::report::Report;
 use crate::simulation;
 
+/// Eager runs that leave the best code: one is observed, one learns what changes, and one compiles.
+pub(crate) const FILLING_RUNS: usize = 3;
+
 pub(crate) struct Programs {
     pub(crate) baseline: PathBuf,
     pub(crate) peer: PathBuf,
@@ -21,9 +24,9 @@ pub(crate) struct Measurement {
     pub(crate) workload: String,
     pub(crate) baseline_seconds: f64,
     pub(crate) peer: f64,
-    /// Tweto's first run, which compiles.
+    /// With an empty cache, so the run compiles beside itself.
     pub(crate) cold: f64,
-    /// Its third, by which it has learnt what changes.
+    /// With a cache that eager runs have filled.
     pub(crate) warm: f64,
     pub(crate) fused: Option<f64>,
     pub(crate) report: Report,
@@ -36,55 +39,44 @@ pub(crate) fn measure(
     scale: f64,
     runs: NonZeroUsize,
 ) -> Result<Measurement> {
-    let rounds = (0..runs.get()).map(|_| round(workload, programs, scale));
-    let rounds = rounds.collect::<Result<Vec<_>>>()?;
-    let middle = |figure: fn(&Measurement) -> f64| {
-        median(rounds.iter().map(figure)).expect("there is at least one round")
-    };
-    Ok(Measurement {
-        workload: workload.to_owned(),
-        baseline_seconds: middle(|round| round.baseline_seconds),
-        peer: middle(|round| round.peer),
-        cold: middle(|round| round.cold),
-        warm: middle(|round| round.warm),
-        fused: median(rounds.iter().filter_map(|round| round.fused)),
-        report: Report {
-            compile_seconds: middle(|round| round.report.compile_seconds),
-            compile_peak_bytes: middle(|round| round.report.compile_peak_bytes),
-            optimized_call_sites: middle(|round| round.report.optimized_call_sites),
-            total_call_sites: middle(|round| round.report.total_call_sites),
-        },
-    })
-}
-
-fn round(workload: &str, programs: &Programs, scale: f64) -> Result<Measurement> {
-    // A new cache for each round makes Tweto's first run pay for compiling.
     let scratch = tempfile::tempdir()?;
-    let (cache, report) = (scratch.path().join("cache"), scratch.path().join("report.json"));
-    std::fs::create_dir(&cache)?;
-    let run = |program: &Path| {
+    let (filled, report_file) = (scratch.path().join("filled"), scratch.path().join("report.json"));
+    let run = |program: &Path, mode: &str, cache: &Path| {
         let mut command = Command::new(program);
-        command.current_dir(scratch.path());
-        command.env("TWETO", "eager").env("TWETO_CACHE_DIR", &cache).env("TWETO_REPORT", &report);
-        simulation::run(&mut command, scale)
+        command.current_dir(scratch.path()).env("TWETO_REPORT", &report_file);
+        simulation::run(command.env("TWETO", mode).env("TWETO_CACHE_DIR", cache), scale)
     };
-    let baseline = run(&programs.baseline)?;
-    let speedup = |program: &Path| {
-        run(program)?
-            .speedup_over(&baseline)
-            .with_context(|| format!("cannot compare {} with g++", program.display()))
+    let mut compiles = Vec::new();
+    for _ in 0..FILLING_RUNS {
+        run(&programs.tweto, "eager", &filled)?;
+        compiles.push(Report::read(&report_file)?);
+    }
+    let report = compiles.into_iter().rfind(|report| report.compile_seconds > 0.0);
+
+    let round = |_| {
+        let baseline = run(&programs.baseline, "off", &filled)?;
+        let speedup = |program: &Path, cache: &Path| {
+            run(program, "auto", cache)?
+                .speedup_over(&baseline)
+                .with_context(|| format!("cannot compare {} with g++", program.display()))
+        };
+        let fused = programs.fused.as_deref().map(|it| speedup(it, &filled)).transpose()?;
+        let cold = speedup(&programs.tweto, tempfile::tempdir()?.path())?;
+        let (peer, warm) = (speedup(&programs.peer, &filled)?, speedup(&programs.tweto, &filled)?);
+        Ok(([baseline.seconds, peer, cold, warm], fused))
     };
-    let cold = speedup(&programs.tweto)?;
-    let compile = Report::read(&report)?;
-    speedup(&programs.tweto)?;
+    let rounds = (0..runs.get()).map(round).collect::<Result<Vec<_>>>()?;
+    let [baseline_seconds, peer, cold, warm] = std::array::from_fn(|figure| {
+        median(rounds.iter().map(|round| round.0[figure])).expect("there is at least one round")
+    });
     Ok(Measurement {
         workload: workload.to_owned(),
-        baseline_seconds: baseline.seconds,
-        peer: speedup(&programs.peer)?,
+        baseline_seconds,
+        peer,
         cold,
-        warm: speedup(&programs.tweto)?,
-        fused: programs.fused.as_deref().map(speedup).transpose()?,
-        report: compile,
+        warm,
+        fused: median(rounds.iter().filter_map(|round| round.1)),
+        report: report.context("no eager run compiled anything")?,
     })
 }
 

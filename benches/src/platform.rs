@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::measurement::median;
+use crate::measurement::{FILLING_RUNS, median};
 use crate::simulation::{self, Run};
 use crate::tools::Tools;
 use crate::{command, table};
@@ -84,10 +84,12 @@ fn round(tools: &Tools, scale: f64) -> Result<[f64; 5]> {
 
     let baseline = time(soc.with_gcc())?;
     let speedup =
-        || time(soc.with_tweto())?.speedup_over(&baseline).context("cannot compare with g++");
-    let cold = speedup()?;
-    speedup()?;
-    let warm = speedup()?;
+        |command| time(command)?.speedup_over(&baseline).context("cannot compare with g++");
+    let mut first = soc.with_tweto();
+    first.env("TWETO", "auto").env("TWETO_CACHE_DIR", scratch.path().join("empty"));
+    let cold = speedup(first)?;
+    (0..FILLING_RUNS).try_for_each(|_| speedup(soc.with_tweto()).map(drop))?;
+    let warm = speedup(soc.with_tweto())?;
     let start = time(briefly(soc.with_tweto()))?.seconds;
 
     let large = scratch.path().join("large.yaml");

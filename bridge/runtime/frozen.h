@@ -50,5 +50,12 @@ Helper helper(Real real, Body body, Role role = Role::Equivalent) {
     return {address_of(real), address_of(body), role};
 }
 
+// Counts only the helpers whose function the program has.
+template <std::size_t N> Helper listed(const Helper (&helpers)[N], std::size_t index) {
+    for (const Helper& candidate : helpers)
+        if (candidate.real != 0 && index-- == 0) return candidate;
+    return {};
+}
+
 } // namespace
 } // namespace tweto

@@ -1,6 +1,8 @@
 // Bodies for the hot functions that live out of line in libsystemc and libstdc++. They reach the
 // optimiser as this object's bitcode. `tests/helpers/` compares each with the real function.
 #pragma once
+#include "helpers/allocation.h"
+#include "helpers/big_integers.h"
 #include "helpers/casts.h"
 #include "helpers/payload.h"
 #include "helpers/streams.h"
@@ -45,6 +47,7 @@ Helper library_helper(std::size_t index) {
         helper(get, &get_extension),
         helper(set, &set_extension),
         helper(clear, &clear_extension),
+        helper(&real::allocate, &allocate, Role::LastResort),
         helper(&real::construct, &deferred_construct, Role::DeferredConstructor),
         helper(&real::construct_base, &deferred_construct, Role::DeferredConstructor),
         helper(&real::construct_managed, &deferred_construct_managed, Role::DeferredConstructor),
@@ -57,7 +60,8 @@ Helper library_helper(std::size_t index) {
     if (index >= std::size(helpers)) return {};
     const Role role = helpers[index].role;
     bool is_deferred = role >= Role::DeferredConstructor && role <= Role::DeferredAccessor;
-    bool usable = !is_deferred || allocations_are_private();
+    bool allocates = is_deferred || helpers[index].body == address_of(&allocate);
+    bool usable = !allocates || allocations_are_private();
     return usable ? helpers[index] : Helper{};
 }
 

@@ -91,7 +91,7 @@ bool is_version_of_headers() {
 }
 
 const char* stock_scheduler_reason;
-std::size_t library_helpers;
+std::size_t library_helpers, integer_helpers, big_integer_helpers;
 
 struct KnownKernel final : Kernel {
     const char* mismatch() const override {
@@ -173,7 +173,14 @@ struct KnownKernel final : Kernel {
 
     Helper helper(std::size_t index) const override {
         if (index < library_helpers) return library_helper(index);
-        return stock_scheduler_reason ? Helper{} : scheduler_helper(index - library_helpers);
+        // A kernel that is unusual in any way may check its data types more, as a debugging one
+        // does.
+        if (stock_scheduler_reason) return {};
+        index -= library_helpers;
+        if (index < integer_helpers) return integer_helper(index);
+        index -= integer_helpers;
+        return index < big_integer_helpers ? big_integer_helper(index)
+                                           : scheduler_helper(index - big_integer_helpers);
     }
 
     Extent constant(std::size_t index) const override {
@@ -274,6 +281,10 @@ void prepare_kernel() {
     freeze();
     freeze_streams();
     while (library_helper(library_helpers).real) ++library_helpers;
+    while (integer_helper(integer_helpers).real) ++integer_helpers;
+    // These leave out temporaries, which a program's own allocator could count.
+    if (allocations_are_private())
+        while (big_integer_helper(big_integer_helpers).real) ++big_integer_helpers;
     stock_scheduler_reason = is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
 }
 

@@ -39,6 +39,59 @@ pub fn returns_its_stream(name: &str) -> bool {
     name.starts_with("_ZSt16__ostream_insertI") || name.strip_prefix("_ZNSo").is_some_and(is_member)
 }
 
+/// Whether this function of a system `library` runs no code but that library's own. It then cannot
+/// reach the kernel. Allocating is left out, since the program may have its own `malloc`.
+pub fn is_self_contained(library: &str, name: &str) -> bool {
+    const OF_C: [&str; 22] = [
+        "rand",
+        "rand_r",
+        "srand",
+        "random",
+        "srandom",
+        "drand48",
+        "lrand48",
+        "mrand48",
+        "erand48",
+        "memcpy",
+        "memmove",
+        "memset",
+        "memcmp",
+        "bcmp",
+        "memchr",
+        "strlen",
+        "strcmp",
+        "strncmp",
+        "strchr",
+        "strrchr",
+        "strstr",
+        "__errno_location",
+    ];
+    const OF_CXX: [&str; 6] = [
+        "_ZSt29_Rb_tree_insert_and_rebalance",
+        "_ZSt28_Rb_tree_rebalance_for_erase",
+        "_ZNSt8__detail15_List_node_base",
+        "_ZNKSt8__detail20_Prime_rehash_policy",
+        "_ZSt11_Hash_bytes",
+        "__dynamic_cast",
+    ];
+    match library.split_once(".so") {
+        Some(("libm", _)) => true,
+        Some(("libc", _)) => OF_C.contains(&name),
+        Some(("libstdc++", _)) => OF_CXX.iter().any(|start| name.starts_with(start)),
+        _ => false,
+    }
+}
+
+/// These are self-contained too, where the allocator is the stock one. `operator new` is not, since
+/// it calls the program's handler when it fails.
+pub fn is_plain_allocation(library: &str, name: &str) -> bool {
+    match library.split_once(".so") {
+        Some(("libc", _)) => matches!(name, "malloc" | "calloc" | "realloc" | "free"),
+        Some(("libstdc++", _)) => matches!(name, "_ZdlPv" | "_ZdlPvm"),
+        _ => false,
+    }
+}
+
 pub fn is_destructor(name: &str) -> bool {
     ["D0Ev", "D1Ev", "D2Ev"].iter().any(|suffix| name.ends_with(suffix))
 }
@@ -50,6 +103,10 @@ pub fn is_in_sc_core(name: &str) -> bool {
 /// The convenience sockets are templates, and so are compiled with the model.
 pub fn involves_tlm_utils(name: &str) -> bool {
     name.contains("9tlm_utils")
+}
+
+pub fn involves_data_types(name: &str) -> bool {
+    name.contains("5sc_dt")
 }
 
 /// An extension's ID has four bytes, is const, and is set when its library is loaded.

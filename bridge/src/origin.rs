@@ -17,11 +17,18 @@ pub enum Origin {
 /// Tweto's runtime has no source lines, so its functions claim to be in these files.
 pub const SCHEDULER_FILE: &str = "<tweto scheduler>";
 pub const HELPERS_FILE: &str = "<tweto helpers>";
+pub const DATA_TYPES_FILE: &str = "<tweto data types>";
+pub const LIBRARY_FILE: &str = "<tweto library>";
 /// For any other function without source lines.
 pub const UNKNOWN_FILE: &str = "<unknown>";
 
+/// Whether `file` is none of the made-up names above.
+pub fn is_real_file(file: &str) -> bool {
+    ![SCHEDULER_FILE, HELPERS_FILE, DATA_TYPES_FILE, LIBRARY_FILE, UNKNOWN_FILE].contains(&file)
+}
+
 /// The first match counts. `wrapper/embed/lines.h` knows the same folders.
-const FILES: [(&str, Origin); 15] = [
+const FILES: [(&str, Origin); 17] = [
     ("tlm_core/tlm_", Origin::Transport),
     ("tlm_utils/", Origin::Transport),
     ("sysc/communication/sc_port.", Origin::Transport),
@@ -34,6 +41,8 @@ const FILES: [(&str, Origin); 15] = [
     ("sysc/utils/", Origin::Kernel),
     (SCHEDULER_FILE, Origin::Kernel),
     ("sysc/datatypes/", Origin::Datatypes),
+    (DATA_TYPES_FILE, Origin::Datatypes),
+    (LIBRARY_FILE, Origin::Standard),
     ("include/c++/", Origin::Standard),
     ("lib/clang/", Origin::Standard),
     ("/usr/include/", Origin::Standard),

@@ -1,6 +1,7 @@
 // Calls each helper and the library function that it stands for, and compares what they do.
 #include "cast_checks.h"
 #include "helpers.h"
+#include "integer_checks.h"
 #include "scheduler/timeline.h"
 #include "stream_checks.h"
 #include <cmath>
@@ -174,6 +175,7 @@ int sc_main(int argc, char* argv[]) {
     check_tree();
     check_streams();
     check_casts();
+    check_integers();
     check_timeline();
     for (int i = 0; i < 400; ++i) check_payload(i % 2, i / 2 % 2);
     unsigned listed = 0;

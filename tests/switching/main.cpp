@@ -60,8 +60,6 @@ struct Top : sc_module {
         SC_THREAD(nested);
         SC_THREAD(shares_locals);
         SC_THREAD(changes_engine);
-        SC_THREAD(recursive);
-        set_stack_size(0x14000);
         SC_THREAD(endless);
         victim = sc_get_last_created_process_handle();
         SC_THREAD(endless_too);
@@ -72,6 +70,8 @@ struct Top : sc_module {
         sensitive << tick;
         doomed = sc_get_last_created_process_handle();
         SC_THREAD(control);
+        SC_THREAD(recursive);
+        set_stack_size(0x14000);
     }
 
     std::uint32_t read(std::uint32_t address) {

@@ -1,16 +1,8 @@
 // Lists the scheduler's functions for the optimiser.
 #pragma once
+#include "../helpers/symbols.h"
 #include "cycle.h"
 #include "signals.h"
-
-// The address of a symbol, or zero. C++ has no name for a thunk, or for one class's version of a
-// virtual function.
-#define TWETO_SYMBOL(name)                                                                         \
-    [] {                                                                                           \
-        Address address;                                                                           \
-        asm(".weak " name "\nmov " name "@GOTPCREL(%%rip), %0" : "=r"(address));                   \
-        return address;                                                                            \
-    }()
 
 // `type` and `argument` are how the mangled names spell T, as a template's argument and as write's.
 #define TWETO_WIRE(T, policy, type, argument)                                                      \
@@ -88,9 +80,7 @@ Helper scheduler_helper(std::size_t index) {
         own(&notify_slowly, Role::Native),
         own(&arm_timeout, Role::Native),
     };
-    for (const Helper& candidate : helpers)
-        if (candidate.real != 0 && index-- == 0) return candidate;
-    return {};
+    return listed(helpers, index);
 }
 
 } // namespace

@@ -1,9 +1,9 @@
 //! What an instruction can do. Every pass asks here, so that all agree on what a call is.
 //!
 //! The answers come from where a call leads, and from LLVM's attributes, which import has made true.
-//! Left out on purpose: what a native function does, unless it is a getter.
+//! Left out on purpose: what a native function does, unless it is a getter or the bridge knows it.
 
-use crate::import::getters;
+use crate::import::{SELF_CONTAINED, getters};
 use crate::llvm::{Function, Module, Opcode, Type, Value};
 use std::collections::HashSet;
 use tweto_bridge::library;
@@ -23,6 +23,8 @@ pub(crate) enum Callee {
     OtherAssembly,
     /// A native function that only reads memory and returns.
     Getter,
+    /// A function of the C or C++ library that calls nothing of the program's or the kernel's.
+    Library,
     /// Any other native function, called directly or not.
     Native,
 }
@@ -37,6 +39,7 @@ pub(crate) fn callee(instruction: Value) -> Option<Callee> {
         Some(function) if function.is_intrinsic() => Callee::Intrinsic,
         Some(function) if !function.is_declaration() => Callee::Clone(function),
         Some(function) if function.setting(getters::GETTER).is_some() => Callee::Getter,
+        Some(function) if function.setting(SELF_CONTAINED).is_some() => Callee::Library,
         Some(function) => match function.name().as_str() {
             CHECK_SYMBOL => Callee::Gate,
             OVERLAPS_SYMBOL => Callee::StoreTest,

@@ -21,7 +21,9 @@ use probes::Probes;
 use std::collections::{HashMap, HashSet};
 use symbols::Symbols;
 use tweto_bridge::library;
-use tweto_bridge::origin::{HELPERS_FILE, SCHEDULER_FILE, UNKNOWN_FILE};
+use tweto_bridge::origin::{
+    DATA_TYPES_FILE, HELPERS_FILE, LIBRARY_FILE, SCHEDULER_FILE, UNKNOWN_FILE,
+};
 use tweto_protocol::probes::NUMBER;
 use tweto_protocol::snapshot::Role;
 use tweto_protocol::wire::Guidance;
@@ -30,6 +32,8 @@ use units::{Source, Units};
 
 /// Metadata on a load that is not worth watching.
 pub(crate) const CHANGING: &str = "tweto.changing";
+/// The attribute on the declaration of a library's function that cannot reach the kernel.
+pub(crate) const SELF_CONTAINED: &str = "tweto-self-contained";
 /// The value of the `memory` attribute for a function that reads only memory of its own.
 const READS_ITS_OWN_MEMORY: u64 = 0b0100;
 const ASYNCHRONOUS_UNWIND_TABLES: u64 = 2;
@@ -129,6 +133,9 @@ impl<'w> Importer<'w> {
             if getters::is_at(self.world, address) {
                 declared.set(getters::GETTER, "");
             }
+            if original.is_some_and(|it| is_self_contained(self.world, address, &it.name())) {
+                declared.set(SELF_CONTAINED, "");
+            }
             self.addresses.insert(declared.value(), address);
             declared
         })
@@ -209,6 +216,8 @@ impl<'w> Importer<'w> {
         let helper = self.world.snapshot.design.helpers.iter().find(|it| it.body == address);
         let file = helper.map(|helper| match helper.role {
             Role::Scheduler | Role::Native => SCHEDULER_FILE,
+            Role::WhereHot | Role::LastResort => LIBRARY_FILE,
+            _ if library::involves_data_types(symbol) => DATA_TYPES_FILE,
             _ => HELPERS_FILE,
         });
         copy.complete_lines(symbol, file.unwrap_or(UNKNOWN_FILE), file.is_some());
@@ -305,6 +314,16 @@ impl<'w> Importer<'w> {
             function.add("noredzone");
         }
     }
+}
+
+/// The address says whose function it is, so one that the program has replaced does not count.
+fn is_self_contained(world: &World, address: Address, name: &str) -> bool {
+    let Some(image) = world.image(address) else { return false };
+    let file = image.path.rsplit('/').next().unwrap_or_default();
+    let mut helpers = world.snapshot.design.helpers.iter();
+    library::is_self_contained(file, name)
+        || library::is_plain_allocation(file, name)
+            && helpers.any(|helper| helper.role == Role::DeferredConstructor)
 }
 
 /// Every global that `function` mentions.

@@ -8,7 +8,7 @@ use crate::analysis::values::Set;
 use crate::llvm::{Function, Type, Value};
 use crate::policy::reason::Reason;
 use std::collections::{BTreeSet, HashSet};
-use tweto_bridge::origin::{HELPERS_FILE, Origin, SCHEDULER_FILE, UNKNOWN_FILE};
+use tweto_bridge::origin::{Origin, is_real_file};
 use tweto_protocol::Address;
 use tweto_protocol::report::{NativeTarget, Site, SiteOutcome, Source};
 
@@ -150,8 +150,7 @@ impl Sites {
 }
 
 fn lines(call: Value) -> impl Iterator<Item = Source> {
-    let is_real = |file: &str| ![HELPERS_FILE, SCHEDULER_FILE, UNKNOWN_FILE].contains(&file);
-    let known = call.lines().filter(move |line| line.number != 0 && is_real(&line.file));
+    let known = call.lines().filter(move |line| line.number != 0 && is_real_file(&line.file));
     known.map(|line| Source { file: line.file.trim_start_matches("./").into(), line: line.number })
 }
 

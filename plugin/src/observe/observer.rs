@@ -74,8 +74,8 @@ impl Observer {
         self.roots.retain(|_| is_complete);
         self.roots.sort_unstable();
         let (memory, mut seen) = (File::open("/proc/self/mem").ok()?, Observation::default());
-        let mut samples = HashMap::<_, Vec<_>>::new();
-        recorder::samples().for_each(|sample| samples.entry(sample.site).or_default().push(sample));
+        let (mut samples, mut first_calls) =
+            (by_site(recorder::samples()), by_site(recorder::first_calls()));
         for (&start, &counted) in &self.counters {
             let mut bytes = vec![0; 8 * counted.words() as usize];
             if memory.read_exact_at(&mut bytes, start.0).is_err() {
@@ -93,7 +93,9 @@ impl Observer {
                     }
                     Counted::Blocks(unit, first, _) | Counted::Site(unit, first) => {
                         let total = words.next().map_or(0, |(_, total)| total);
-                        let own = samples.remove(&(start + 8 * u64::from(offset)));
+                        let site = start + 8 * u64::from(offset);
+                        let own = samples.remove(&site).filter(|_| total > recorder::LOGGED);
+                        let own = own.or_else(|| first_calls.remove(&site));
                         for calls in self.share_out(total, &own.unwrap_or_default()) {
                             seen.add_calls(unit, first + offset, calls);
                         }
@@ -131,4 +133,10 @@ impl Observer {
             nears.min_by_key(|near| near.1.unsigned_abs()).filter(|it| it.1.unsigned_abs() < REACH)
         })
     }
+}
+
+fn by_site(samples: impl Iterator<Item = Sample>) -> HashMap<Address, Vec<Sample>> {
+    let mut sites = HashMap::<_, Vec<_>>::new();
+    samples.for_each(|sample| sites.entry(sample.site).or_default().push(sample));
+    sites
 }

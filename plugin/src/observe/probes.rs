@@ -107,10 +107,13 @@ impl Probes {
             for probe in probes.iter_mut().filter(|probe| probe.is_on != wanted(probe)) {
                 probe.is_on = !probe.is_on;
                 let forms = if probe.kind == Kind::Site { SITE_PROBE } else { BLOCK_PROBE };
-                let form = u32::from_le_bytes(forms[usize::from(probe.is_on)]);
+                let mut form = forms[usize::from(probe.is_on)];
                 // SAFETY: by the promise of `find`'s caller. One store changes the instruction as a
                 // whole, also for a host thread that is running it.
                 unsafe {
+                    // Both forms start alike, unless a debugger has put a breakpoint there.
+                    form[0] = (probe.place.0 as *const u8).read_volatile();
+                    let form = u32::from_le_bytes(form);
                     if probe.kind == Kind::Site {
                         (probe.counter.0 as *mut u64).write_volatile(recorder::address());
                     }

@@ -1,8 +1,10 @@
 //! Keeps a fair sample of the targets and receivers of each indirect call.
 //!
 //! A site's first calls each get a slot, and a later one replaces one of those with a falling
-//! chance. The slots of all sites are hashed into one table, so a sample is lost now and then. The
-//! recorder runs in the middle of the model's code, and changes no register but r11 and the flags.
+//! chance. The slots of all sites are hashed into one table, so a sample is lost now and then.
+//! A call that is made once may lead to all the hot code, so the very first go into a log as well.
+//!
+//! The recorder runs in the middle of the model's code, and changes no register but r11 and the flags.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tweto_protocol::Address;
@@ -10,9 +12,15 @@ use tweto_protocol::Address;
 const SLOTS_OF_A_SITE: u64 = 64;
 const TABLE_BITS: u32 = 15;
 
-/// The site, the target and the receiver.
-static TABLE: [[AtomicU64; 3]; 1 << TABLE_BITS] =
-    [const { [const { AtomicU64::new(0) }; 3] }; 1 << TABLE_BITS];
+/// So many calls of each site are logged.
+pub(crate) const LOGGED: u64 = 4;
+
+/// Each row has a site, a target and a receiver.
+type Table = [[AtomicU64; 3]; 1 << TABLE_BITS];
+
+static TABLE: Table = [const { [const { AtomicU64::new(0) }; 3] }; 1 << TABLE_BITS];
+static LOG: Table = [const { [const { AtomicU64::new(0) }; 3] }; 1 << TABLE_BITS];
+static LOG_LENGTH: AtomicU64 = AtomicU64::new(0);
 
 pub(crate) struct Sample {
     pub site: Address,
@@ -21,7 +29,15 @@ pub(crate) struct Sample {
 }
 
 pub(crate) fn samples() -> impl Iterator<Item = Sample> {
-    let words = TABLE.iter().map(|words| words.each_ref().map(|word| Address(word.load(Relaxed))));
+    read(&TABLE)
+}
+
+pub(crate) fn first_calls() -> impl Iterator<Item = Sample> {
+    read(&LOG[..LOG.len().min(LOG_LENGTH.load(Relaxed) as usize)])
+}
+
+fn read(rows: &[[AtomicU64; 3]]) -> impl Iterator<Item = Sample> {
+    let words = rows.iter().map(|words| words.each_ref().map(|word| Address(word.load(Relaxed))));
     let samples = words.map(|[site, target, receiver]| Sample { site, target, receiver });
     samples.filter(|sample| !sample.site.is_null())
 }
@@ -43,6 +59,20 @@ unsafe extern "C" fn record() {
         "push rax",
         "mov rcx, [r11 + 8]",
         "inc qword ptr [r11 + 8]",
+        "cmp rcx, {logged}",
+        "jae 4f",
+        "mov rdx, [rip + {log_length}]",
+        "cmp rdx, {rows}",
+        "jae 4f",
+        "inc qword ptr [rip + {log_length}]",
+        "lea rdx, [rdx + 2 * rdx]",
+        "lea rax, [rip + {log}]",
+        "lea rdx, [rax + 8 * rdx]",
+        "mov rax, [rsp]",
+        "mov [rdx], r11",
+        "mov [rdx + 8], rax",
+        "mov [rdx + 16], rdi",
+        "4:",
         "movabs rdx, {golden}",
         "cmp rcx, {slots}",
         "jb 2f",
@@ -78,6 +108,10 @@ unsafe extern "C" fn record() {
         slots = const SLOTS_OF_A_SITE,
         shift = const 64 - TABLE_BITS,
         table = sym TABLE,
+        logged = const LOGGED,
+        rows = const 1 << TABLE_BITS,
+        log = sym LOG,
+        log_length = sym LOG_LENGTH,
     )
 }
 
@@ -99,6 +133,7 @@ mod tests {
             }
         }
         assert_eq!(SITE[1].load(Relaxed), 400_000);
+        assert!(first_calls().map(|it| it.target.0).eq([1; LOGGED as usize]));
         for target in 1..=4 {
             let is_it = |it: &Sample| (it.target.0, it.receiver.0) == (target, target + 10);
             let share = samples().filter(is_it).count();

@@ -5,7 +5,8 @@
 //! catch every call of native code. Calls that only read count too, since the kernel's queue of
 //! methods is incomplete until the scheduler has been told.
 //!
-//! Left out on purpose: getters, the plugin's checks, the switch of threads, which is the only
+//! Left out on purpose: getters, self-contained functions of the C and C++ libraries,
+//! the plugin's checks, the switch of threads, which is the only
 //! assembly that calls anything, and the scheduler's functions that drop the wake lists themselves.
 
 use crate::analysis::effects::may_see_the_kernel;

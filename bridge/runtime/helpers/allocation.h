@@ -1,0 +1,19 @@
+// A body for operator new, which shows that it runs none of the program's code unless it fails.
+#pragma once
+#include "../frozen.h"
+#include <cstdlib>
+
+namespace tweto::real {
+void* allocate(std::size_t) asm("_Znwm");
+} // namespace tweto::real
+
+namespace tweto {
+namespace {
+
+void* allocate(std::size_t size) {
+    void* block = std::malloc(size ? size : 1);
+    return TWETO_RARELY(!block) ? real::allocate(size) : block;
+}
+
+} // namespace
+} // namespace tweto
