@@ -47,7 +47,7 @@ bool ends_in_own_class(std::string_view name) {
     return at != name.npos && name.substr(at) == "_EEEE";
 }
 
-Category category(sc_object* object) {
+Category find_category(sc_object* object) {
     if (dynamic_cast<sc_module*>(object)) return Category::Module;
     if (dynamic_cast<sc_port_base*>(object)) return Category::Port;
     if (dynamic_cast<sc_export_base*>(object)) return Category::Export;
@@ -64,6 +64,18 @@ Category category(sc_object* object) {
     default:
         return Category::Other;
     }
+}
+
+// A design has many objects and few classes, and an object's class decides its category.
+Category category(sc_object* object) {
+    static struct {
+        const void* vptr;
+        Category category;
+    } known[251];
+    const void* vptr = *reinterpret_cast<const void**>(object);
+    auto& slot = known[address_of(vptr) % std::size(known)];
+    if (slot.vptr != vptr) slot = {vptr, find_category(object)};
+    return slot.category;
 }
 
 // Tries the one member of a thread that has a public setter, on the first thread of the design.

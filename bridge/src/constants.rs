@@ -6,7 +6,7 @@
 
 use crate::ffi::{Kernel, Shape};
 use crate::text;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::{Address, Span, rtti};
@@ -26,9 +26,9 @@ pub(crate) struct Constants<'m> {
     memory: &'m dyn Memory,
     fields: Vec<(String, u64, Shape)>,
     /// By vptr.
-    layouts: HashMap<Address, Rc<Layout>>,
+    layouts: FxHashMap<Address, Rc<Layout>>,
     /// The blocks and regions that hold modules.
-    modules: HashSet<Span>,
+    modules: FxHashSet<Span>,
     pub spans: Vec<Span>,
     pub tables: Vec<Span>,
     pub bindings: usize,

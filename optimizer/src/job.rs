@@ -21,6 +21,9 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
     let mut retracted = Spans::default();
     for _ in 0..budget::ROUNDS {
         let mut world = World::new(&job.snapshot, memory, machine.new_module(), retracted.clone());
+        world.locate_all(&Vec::from_iter(
+            job.snapshot.design.processes.iter().map(|it| it.receiver),
+        ));
         world.is_stress_test = job.is_stress_test;
         let mut specialiser = Specialiser::new(Workshop::new(&world, &machine, &job.guidance));
         let code = pipeline::run(&mut specialiser, &job.running);

@@ -118,6 +118,10 @@ impl Memory for RemoteMemory<'_> {
     }
 
     fn object(&self, address: Address) -> Option<Span> {
-        self.ask(&Message::Locate(address), Wire::receive)
+        self.objects(&[address]).pop()?
+    }
+
+    fn objects(&self, addresses: &[Address]) -> Vec<Option<Span>> {
+        self.ask(&Message::Locate(addresses.into()), Wire::receive)
     }
 }

@@ -65,6 +65,20 @@ struct Objects {
     imagined: HashMap<Address, Word>,
 }
 
+impl Objects {
+    fn at(&self, address: Address) -> Option<ObjectId> {
+        let (_, &id) = self.by_start.range(..=address).next_back()?;
+        self.spans[id.0].contains(address).then_some(id)
+    }
+
+    fn add(&mut self, span: Span) -> ObjectId {
+        let id = ObjectId(self.spans.len());
+        self.spans.push(span);
+        self.by_start.insert(span.start, id);
+        id
+    }
+}
+
 /// What has been read, from which `layout` tells a later run what to check.
 #[derive(Clone, Default)]
 pub(crate) struct Log {
@@ -205,10 +219,23 @@ impl<'s> World<'s> {
         is_inside
     }
 
+    /// Saves a question to the simulation for each of these `addresses`.
+    pub fn locate_all(&self, addresses: &[Address]) {
+        let objects = &mut *self.objects.borrow_mut();
+        for span in self.memory.objects(addresses).into_iter().flatten() {
+            objects.at(span.start).unwrap_or_else(|| objects.add(span));
+        }
+    }
+
+    /// `address` as a pointer, if something else has already led to its object.
+    pub fn known_pointer(&self, address: Address) -> Option<Word> {
+        let object = Some(self.objects.borrow().at(address)?);
+        Some(Word { bits: address.0, object, is_doubtful: false })
+    }
+
     fn locate(&self, address: Address) -> Option<ObjectId> {
         let mut objects = self.objects.borrow_mut();
-        let known = objects.by_start.range(..=address).next_back().map(|(_, &id)| id);
-        if let Some(id) = known.filter(|id| objects.spans[id.0].contains(address)) {
+        if let Some(id) = objects.at(address) {
             return Some(id);
         }
         let is_plausible = (4096..1 << 47).contains(&address.0);
@@ -219,10 +246,7 @@ impl<'s> World<'s> {
             objects.unmapped_pages.insert(address.0 / 4096);
             return None;
         };
-        let id = ObjectId(objects.spans.len());
-        objects.spans.push(span);
-        objects.by_start.insert(span.start, id);
-        Some(id)
+        Some(objects.add(span))
     }
 
     /// The bytes that a scalar of type `ty` occupies at `address`, if they lie in its object.

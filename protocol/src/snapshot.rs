@@ -11,6 +11,11 @@ pub trait Memory {
     /// The image, heap block or other region that holds `address`. No C++ object spans two.
     fn object(&self, address: Address) -> Option<Span>;
 
+    /// The same for many addresses at once.
+    fn objects(&self, addresses: &[Address]) -> Vec<Option<Span>> {
+        addresses.iter().map(|&address| self.object(address)).collect()
+    }
+
     /// As `read`, from a simulation that has run on since the snapshot, if there is one.
     fn read_live(&self, _address: Address, _bytes: &mut [u8]) -> bool {
         false

@@ -1,7 +1,7 @@
 //! Frames on the socket between the plugin and the optimiser.
 //!
 //! The plugin sends a [`Job`]. The optimiser then sends [`Message`]s: each `Read` and `ReadLive` is answered by a
-//! frame of bytes, empty if they cannot be read, and each `Locate` by an optional span. `Done` is
+//! frame of bytes, empty if they cannot be read, and each `Locate` by an optional span for each address. `Done` is
 //! followed by the shared object.
 
 use crate::manifest::Manifest;
@@ -56,7 +56,7 @@ pub enum Message {
     Read(Span),
     /// From the running simulation, where `Read` gives memory as elaboration left it.
     ReadLive(Span),
-    Locate(Address),
+    Locate(Vec<Address>),
     Done(Box<Manifest>),
     Failed(String),
 }

@@ -91,6 +91,8 @@ void check_integers() {
 #if SC_VERSION_MAJOR == 2
     EXPECT(tweto::big_integer_helper(13).real);
     for (int round = 0; round < 260 * 4; ++round) check_big_integer(1 + round % 260);
+#else
+    EXPECT(!tweto::big_integer_helper(0).real);
 #endif
 }
 

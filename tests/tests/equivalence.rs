@@ -51,7 +51,8 @@ fn check(name: &str, compiler: Compiler) -> Result<()> {
             ensure!(idle.is_empty(), "{idle:?} did not both pass and fail a check: {watch:#}");
         }
         if name.starts_with("planned-") {
-            let scheduler = &outcome.report["scheduler"];
+            let guided = program.env("TWETO", "eager").run()?;
+            let scheduler = &guided.report["scheduler"];
             ensure!(
                 scheduler["planned_runs"].as_u64() > Some(100_000),
                 "few wake lists: {scheduler}"

@@ -91,7 +91,7 @@ fn find_origins(
 ) -> HashMap<ObjectId, (Source, Word)> {
     let mut origins = HashMap::new();
     for (index, root) in world.snapshot.roots().into_iter().enumerate() {
-        let root = world.pointer(root);
+        let Some(root) = world.known_pointer(root) else { continue };
         root.object.map(|object| origins.entry(object).or_insert((Source::Root(index), root)));
     }
     let mut usable = BTreeMap::new();

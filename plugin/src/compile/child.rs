@@ -91,7 +91,7 @@ fn serve(wire: &Wire, job: &Job, memory: &dyn Memory) -> io::Result<Answer> {
             Message::ReadLive(span) => {
                 wire.send_bytes(&copy(span, |bytes| memory.read_live(span.start, bytes)))?
             }
-            Message::Locate(address) => wire.send(&memory.object(address))?,
+            Message::Locate(addresses) => wire.send(&memory.objects(&addresses))?,
             Message::Done(manifest) => return Ok(Ok((*manifest, wire.receive_bytes()?))),
             Message::Failed(reason) => return Ok(Err(reason)),
         }

@@ -1,7 +1,7 @@
 //! Finds, in this run, the objects that a manifest names, and checks what it says of them.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, OBJECT_ALIGNMENT, Origin, Place};
 use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::{Address, Span, Spans};
@@ -45,7 +45,7 @@ pub(crate) struct Bound<'b> {
 
 impl<'b> Bound<'b> {
     pub fn new(layout: &'b Layout, snapshot: &Snapshot, memory: &'b dyn Memory) -> Self {
-        let (roots, mut extents) = (snapshot.roots(), HashSet::new());
+        let (roots, mut extents) = (snapshot.roots(), FxHashSet::default());
         let mut bound = Bound { layout, memory, places: Places::default(), extents: Vec::new() };
         for &Binding(origin, offset) in &layout.objects {
             let pointer = match origin {
@@ -69,8 +69,14 @@ impl<'b> Bound<'b> {
     /// Whether the code is right for this run. Watched words are checked when it runs.
     pub fn is_valid(&self, snapshot: &Snapshot) -> bool {
         let (layout, design) = (self.layout, &snapshot.design);
-        let listed: Spans = design.constants.iter().copied().collect();
-        let tables: HashSet<_> = design.tables.iter().copied().collect();
+        // The design lists far more than most code relies on.
+        let relied_on: Spans = layout.constants.iter().filter_map(|fact| self.span(fact)).collect();
+        let relevant = design.constants.iter().copied().filter(|&span| relied_on.overlaps(span));
+        let listed: Spans = relevant.collect();
+        let starts: FxHashSet<_> =
+            layout.tables.iter().filter_map(|it| self.address(it.0)).collect();
+        let tables = design.tables.iter().copied().filter(|table| starts.contains(&table.start));
+        let tables: FxHashSet<_> = tables.collect();
         let is_listed = |&index: &usize| {
             layout.constants.get(index).and_then(|f| self.span(f)).is_some_and(|s| listed.covers(s))
         };

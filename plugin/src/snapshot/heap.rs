@@ -5,16 +5,12 @@
 //! another allocator the heap simply stays one object.
 
 use super::usage;
-use std::fs::File;
-use std::os::unix::fs::FileExt;
+use tweto_protocol::snapshot::Memory;
 use tweto_protocol::{Address, Span};
 
 const ALIGNMENT: u64 = 16;
 /// From the start of a block to the memory that malloc returns.
 const HEADER: u64 = 16;
-const WINDOW: u64 = 1 << 16;
-/// After a block of this size, only the next header is read, since more such blocks often follow.
-const LARGE_BLOCK: u64 = 1 << 13;
 
 pub(crate) struct Heap {
     start: Address,
@@ -24,28 +20,27 @@ pub(crate) struct Heap {
 }
 
 impl Heap {
-    /// `memory` is /proc/self/mem.
-    pub fn index(mapping: Address, memory: &File) -> Option<Heap> {
+    /// From the start of its `mapping` to the program break, if glibc owns all of that.
+    pub fn extent(mapping: Address) -> Option<Span> {
         // SAFETY: the call changes nothing.
         let (end, owned) = (unsafe { libc::sbrk(0) } as u64, usage::of_malloc().heap_bytes);
-        let size = end.checked_sub(mapping.0).filter(|&size| size <= owned)?;
-        let mut starts = vec![0u64; (size / ALIGNMENT / 64 + 1) as usize];
-        let mut window = vec![0u8; WINDOW as usize];
-        let (mut block, mut loaded, mut ahead) = (mapping.0, 0..0, WINDOW);
+        end.checked_sub(mapping.0)
+            .filter(|&size| size <= owned)
+            .map(|size| Span::new(mapping, size))
+    }
+
+    pub fn index(extent: Span, memory: &dyn Memory) -> Option<Heap> {
+        let (mapping, end) = (extent.start, extent.end.0);
+        let mut starts = vec![0u64; (extent.size() / ALIGNMENT / 64 + 1) as usize];
+        let mut block = mapping.0;
         while block < end {
-            if !loaded.contains(&block) {
-                loaded = block..end.min(block + ahead);
-                memory.read_exact_at(&mut window[..(loaded.end - block) as usize], block).ok()?;
-            }
-            let size = window.get((block - loaded.start) as usize + 8..)?.first_chunk()?;
-            let size = u64::from_le_bytes(*size) & !1;
+            let size = memory.integer(Address(block + 8), 8)? & !1;
             if size < 2 * ALIGNMENT || !size.is_multiple_of(ALIGNMENT) {
                 return None;
             }
             let position = ((block - mapping.0) / ALIGNMENT) as usize;
             *starts.get_mut(position / 64)? |= 1 << (position % 64);
             block = block.checked_add(size)?;
-            ahead = if size >= LARGE_BLOCK { HEADER } else { WINDOW.min(2 * ahead) };
         }
         (block == end).then_some(Heap { start: mapping + HEADER, end: Address(end), starts })
     }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use std::cell::RefCell;
 use std::fs::File;
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use tweto_protocol::snapshot::{Image, Memory};
 use tweto_protocol::{Address, Span};
 
@@ -27,6 +27,8 @@ pub(crate) struct OwnMemory {
     /// The images and glibc's mapped blocks, in order.
     wholes: Vec<Span>,
     heap: Option<Heap>,
+    /// What can be read without the kernel's help.
+    direct: Option<Span>,
     pages: RefCell<Vec<Page>>,
 }
 
@@ -36,7 +38,11 @@ impl OwnMemory {
         memory.wholes = mapped::blocks(&memory.mappings.anonymous, &memory.file);
         memory.wholes.extend(images.iter().map(|image| image.span));
         memory.wholes.sort();
-        memory.heap = memory.mappings.heap.and_then(|it| Heap::index(it.start, &memory.file));
+        let heap = memory.mappings.heap.and_then(|mapping| Heap::extent(mapping.start));
+        // Only another thread could shrink or protect glibc's heap while the plugin is at work.
+        let is_alone = std::fs::metadata("/proc/self/task").is_ok_and(|it| it.nlink() == 3);
+        memory.direct = memory.mappings.heap.filter(|_| heap.is_some() && is_alone);
+        memory.heap = heap.and_then(|extent| Heap::index(extent, &memory));
         Ok(memory)
     }
 
@@ -49,6 +55,7 @@ impl OwnMemory {
             mappings,
             wholes: Vec::new(),
             heap: None,
+            direct: None,
             pages,
         })
     }
@@ -80,6 +87,11 @@ fn open_file() -> Result<Held<File>> {
 impl Memory for OwnMemory {
     fn read(&self, address: Address, bytes: &mut [u8]) -> bool {
         let wanted = Span::new(address, bytes.len() as u64);
+        if self.direct.is_some_and(|direct| direct.covers(wanted)) {
+            // SAFETY: the mapping is readable and stays so, and `bytes` is the plugin's own.
+            unsafe { bytes.as_mut_ptr().copy_from(address.0 as *const u8, bytes.len()) };
+            return true;
+        }
         if !self.mappings.readable(address).is_some_and(|span| span.covers(wanted)) {
             return false;
         }

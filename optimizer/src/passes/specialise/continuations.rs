@@ -9,7 +9,7 @@ use crate::analysis::values::Set;
 use crate::llvm::Type;
 use crate::policy::budget;
 use crate::world::{Word, World};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use tweto_protocol::manifest::Transfer;
 use tweto_protocol::transfers::{MOST_STEADY, RunningThread, Sighting};
 use tweto_protocol::{Address, Span};
@@ -26,11 +26,14 @@ pub(crate) fn specialise(
 ) -> Vec<(Transfer<Word>, Entry)> {
     let world = specialiser.shop.world;
     let mut points = BTreeMap::<Address, BTreeSet<Fixed>>::new();
-    let roots = world.snapshot.roots().into_iter().filter(|_| !threads.is_empty());
-    let rooted = roots.filter_map(|root| world.extent(world.pointer(root))).collect();
+    let roots = if threads.is_empty() {
+        BTreeSet::new()
+    } else {
+        BTreeSet::from_iter(world.snapshot.roots())
+    };
     for thread in threads {
         if let Some(point) = thread.loops.iter().find(|point| is_suitable(specialiser, point)) {
-            points.entry(point.flag).or_default().insert(fix(world, &rooted, thread, point));
+            points.entry(point.flag).or_default().insert(fix(world, &roots, thread, point));
         }
     }
     let mut points: Vec<_> = points.into_iter().collect();
@@ -67,8 +70,12 @@ fn is_suitable(specialiser: &mut Specialiser, point: &Sighting) -> bool {
     }
 }
 
-/// `rooted` has the objects that any run can find without following a pointer.
-fn fix(world: &World, rooted: &HashSet<Span>, thread: &RunningThread, point: &Sighting) -> Fixed {
+fn fix(
+    world: &World,
+    roots: &BTreeSet<Address>,
+    thread: &RunningThread,
+    point: &Sighting,
+) -> Fixed {
     let processes = &world.snapshot.design.processes;
     let is_elaborated = processes.iter().any(|process| process.receiver == thread.receiver);
     let fix = |(index, &address): (usize, &Address)| {
@@ -77,7 +84,7 @@ fn fix(world: &World, rooted: &HashSet<Span>, thread: &RunningThread, point: &Si
             return Some((index, word, None));
         }
         let extent = world.extent(word)?;
-        let can_be_found = rooted.contains(&extent)
+        let can_be_found = roots.range(extent.start..extent.end).next().is_some()
             || is_elaborated && points_into(world, thread.receiver, extent);
         let class = receivers::class(world, word).filter(|_| can_be_found)?;
         Some((index, world.doubted_everywhere(word), class))

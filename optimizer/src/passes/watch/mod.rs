@@ -24,7 +24,7 @@ use crate::analysis::flow::Flow;
 use crate::analysis::loops::Loop;
 use crate::analysis::values::{Evaluator, Facts, Mode};
 use crate::import::CHANGING;
-use crate::llvm::{Function, Opcode, Value};
+use crate::llvm::{Function, Opcode, Type, Value};
 use crate::policy::budget;
 use crate::world::{Word, World};
 use markers::Markers;
@@ -143,6 +143,7 @@ impl Watcher<'_, '_> {
                     return None;
                 }
                 words.extend(found.iter().filter(|(span, _)| !world.is_constant(*span)).copied());
+                words.extend(sign_of_life(world, found[0].1));
                 found.iter().for_each(|&(span, word)| world.rely_if_constant(span, word));
                 Some(found[0].1)
             };
@@ -200,9 +201,22 @@ fn candidates(
         let span =
             world.scalar_at(address, load.ty()).filter(|&span| world.is_still(span, written))?;
         let word = world.read(span, load.ty())?;
-        Some((span, if world.is_constant(span) { word } else { world.doubted(word) }))
+        let word = if world.is_constant(span) { word } else { world.doubted(word) };
+        let lasts = sign_of_life(world, word).is_none_or(|(vptr, _)| world.is_still(vptr, written));
+        lasts.then_some((span, word))
     };
     addresses.words.iter().map(word).collect()
+}
+
+/// The proven fields behind a watched `pointer` hold only while their owner lives, and another object
+/// may take its place with the pointer unchanged. So the owner's vptr is watched too.
+fn sign_of_life(world: &World, pointer: Word) -> Option<(Span, Word)> {
+    let block = world.extent(pointer).filter(|_| pointer.is_doubtful)?;
+    let whole = Some(block.start).filter(|_| !world.is_never_freed(pointer));
+    let mut vptrs = [pointer.address()].into_iter().chain(whole).map(|at| Span::new(at, 8));
+    let vptr = vptrs.find(|&it| world.is_constant(it) && !world.is_read_only(it.start))?;
+    let class = world.read(vptr, Type::pointer())?;
+    world.is_read_only(class.address()).then_some((vptr, class))
 }
 
 /// Whether `value` soon decides an address, a length or a branch. Plain data, such as a seed or one
