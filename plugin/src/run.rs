@@ -1,6 +1,7 @@
 //! What the plugin keeps while the simulation runs, and does when the program exits.
 
 use crate::beside::Beside;
+use crate::install::watch;
 use crate::observe::Observing;
 use crate::observe::profile::Profile;
 use crate::simulation::Simulation;
@@ -72,6 +73,7 @@ impl Run {
             if let Some(beside) = self.beside.take() {
                 beside.finish(simulation, seconds, &mut self.report);
             }
+            watch::withdraw_futile();
             let is_complete = self.observing.as_ref().is_some_and(|it| it.is_complete);
             let seen = self.observing.take().and_then(Observing::finish);
             seen.into_iter().for_each(|seen| simulation.learn(seen, is_complete));

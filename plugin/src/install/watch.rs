@@ -9,7 +9,7 @@ use crate::cache::unstable_words::WordPath;
 use crate::guard::{self, catching_panics, keeping_errno};
 use crate::snapshot::binding::Places;
 use crate::snapshot::mappings::{Mappings, Permanence};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use tweto_protocol::manifest::{self, Gate, Layout};
@@ -19,6 +19,10 @@ use tweto_protocol::{Address, Span, Spans};
 pub(crate) const STACK: u64 = 32 << 10;
 /// A gate whose checks do not pay is passed at most this many times between two of them.
 const MAX_PATIENCE: u64 = (1 << 12) - 1;
+/// A watch is withdrawn if its gates were passed in vain this often, and this many times for each
+/// iteration of its watched code.
+const FUTILE_PASSES: u64 = 100_000;
+const FUTILE_RATIO: u64 = 4;
 /// Costs, in loop iterations of watched code that it takes to repay them.
 const WORDS_PER_ITERATION: usize = 3;
 const CALL_COST: u64 = 8;
@@ -56,6 +60,20 @@ struct Watch {
     cost: u64,
     passed: AtomicU64,
     failed: AtomicU64,
+    /// Loop iterations in watched code, and in general code behind a gate that did not pay.
+    gained: AtomicU64,
+    wasted: AtomicU64,
+}
+
+impl Watch {
+    fn words(&self) -> impl Iterator<Item = &Word> {
+        self.direct.iter().chain(&self.unmappable)
+    }
+
+    fn is_futile(&self) -> bool {
+        let (gained, wasted) = (self.gained.load(Relaxed), self.wasted.load(Relaxed));
+        wasted >= FUTILE_PASSES.max(FUTILE_RATIO * gained)
+    }
 }
 
 pub(crate) struct Options {
@@ -191,7 +209,13 @@ fn check_words(watching: &Watching, watch: &Watch, gate: &mut Gate) -> bool {
     let holds = !watch.is_shut && direct_words_hold && hold_safely(&watch.unmappable);
     let count = if holds { &watch.passed } else { &watch.failed };
     count.store(count.load(Relaxed) + 1, Relaxed);
-    let has_paid = holds && std::mem::take(&mut gate.work) >= cost;
+    let work = if holds { std::mem::take(&mut gate.work) } else { 0 };
+    let has_paid = holds && work >= cost;
+    for (total, more) in
+        [(&watch.gained, work), (&watch.wasted, if holds { gate.patience } else { 0 })]
+    {
+        total.store(total.load(Relaxed) + more, Relaxed);
+    }
     gate.patience = if has_paid { 0 } else { (2 * gate.patience + 1).min(watching.max_patience) };
     gate.skip = gate.patience;
     // Looking at every word is slow, so it is done less and less often.
@@ -208,8 +232,7 @@ fn note_changes(watch: &Watch, learn: &Learn) {
             && !all_hold_safely(std::slice::from_ref(word))
             && !word.has_changed.swap(true, Relaxed)
     };
-    let words = watch.direct.iter().chain(&watch.unmappable);
-    let changed: Vec<_> = words.filter(is_new).map(|word| word.path.clone()).collect();
+    let changed: Vec<_> = watch.words().filter(is_new).map(|word| word.path.clone()).collect();
     if !changed.is_empty() {
         learn(changed);
     }
@@ -236,15 +259,33 @@ fn all_hold_safely(words: &[Word]) -> bool {
     })
 }
 
+/// For the end of a run. The next compile then leaves out the watches that did not pay.
+pub(crate) fn withdraw_futile() {
+    WATCHING.get().into_iter().for_each(Watching::withdraw_futile);
+}
+
+impl Watching {
+    fn withdraw_futile(&self) {
+        let (futile, useful): (Vec<_>, _) = self.watches.iter().partition(|it| it.is_futile());
+        let needed: HashSet<_> =
+            useful.into_iter().flat_map(Watch::words).map(|it| it.span).collect();
+        let words =
+            futile.into_iter().flat_map(Watch::words).filter(|it| !needed.contains(&it.span));
+        let paths: Vec<_> = words.map(|word| word.path.clone()).collect();
+        if !paths.is_empty() {
+            (self.learn)(paths);
+        }
+    }
+}
+
 pub(crate) fn update(report: &mut tweto_protocol::report::Watching) {
     let Some(watching) = WATCHING.get() else { return };
-    let mut distinct = std::collections::HashSet::new();
+    let mut distinct = HashSet::new();
     for (watch, line) in watching.watches.iter().zip(&mut report.list) {
-        let words = || watch.direct.iter().chain(&watch.unmappable);
-        distinct.extend(words().map(|word| word.span));
+        distinct.extend(watch.words().map(|word| word.span));
         line.passed_checks = watch.passed.load(Relaxed);
         line.failed_checks = watch.failed.load(Relaxed);
-        line.changed_words = words().filter(|word| word.has_changed.load(Relaxed)).count();
+        line.changed_words = watch.words().filter(|word| word.has_changed.load(Relaxed)).count();
     }
     report.words = distinct.len();
     report.failed_checks = report.list.iter().map(|line| line.failed_checks).sum();
@@ -293,6 +334,30 @@ mod tests {
                 "{offset}"
             );
             set(0xff);
+        }
+    }
+
+    #[test]
+    fn only_a_watch_that_does_not_pay_is_withdrawn() {
+        static VALUE: u64 = 7;
+        for (work, is_withdrawn) in [(1, true), (1000, false)] {
+            let span = Span::new(Address(&raw const VALUE as u64), 8);
+            let word =
+                Word { span, value: VALUE, path: WordPath::default(), has_changed: false.into() };
+            let (tell, told) = std::sync::mpsc::channel();
+            let watching = Watching {
+                watches: vec![Watch { direct: vec![word], cost: CALL_COST, ..Watch::default() }],
+                max_patience: MAX_PATIENCE,
+                learn: Box::new(move |words| tell.send(words.len()).unwrap()),
+                ..watching_nothing()
+            };
+            let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+            for _ in 0..100 {
+                assert!(check_words(&watching, &watching.watches[0], &mut gate));
+                gate.work = work;
+            }
+            watching.withdraw_futile();
+            assert_eq!(told.try_recv().is_ok(), is_withdrawn);
         }
     }
 
