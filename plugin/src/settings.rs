@@ -82,6 +82,12 @@ impl Settings {
             cache,
         })
     }
+
+    pub fn has_optimizer(&self) -> bool {
+        let path = variable("PATH").unwrap_or_default();
+        let mut folders = std::env::split_paths(&path).chain([PathBuf::new()]);
+        folders.any(|folder| folder.join(&self.optimizer).exists())
+    }
 }
 
 fn exclusions() -> Result<Exclusions> {

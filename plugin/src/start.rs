@@ -159,7 +159,8 @@ fn choose(
         report.skipped = Some(line);
         return Ok((supplier.stand_in(), None));
     }
-    if can_switch && !backlog.is_overdue() {
+    // Without an optimiser there is nothing to wait for, and the run says so at once.
+    if can_switch && !backlog.is_overdue() && settings.has_optimizer() {
         let earlier = supplier.stand_in();
         let delivers = earlier.is_none();
         return Ok((earlier, Some(Work { observes: delivers || is_unknown, delivers })));

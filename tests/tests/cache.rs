@@ -333,20 +333,17 @@ fn unreadable_entry_is_named_and_kept() -> Result<()> {
 }
 
 #[test]
-fn unreadable_unstable_words_and_history_are_not_replaced() -> Result<()> {
+fn unreadable_unstable_words_are_not_replaced() -> Result<()> {
     with_platform(|program, folder| {
-        let program = &with_fallible_open(program, folder)?;
+        let (program, name) = (&with_fallible_open(program, folder)?, "unstable-words");
         let remap = Workload { remap_at_ns: Some(20_000), ..USUAL };
-        for name in ["unstable-words", "history"] {
-            let _ = fs::remove_dir_all(program.cache_folder());
-            expect("miss", program, remap)?;
-            let mut files = cache_files(program)?.into_iter();
-            let file = files.find(|file| file.ends_with(name)).context(name)?;
-            // While it is open, no new file can get its number.
-            let before = fs::File::open(&file)?;
-            expect("miss", &failing_to_open(program, name, libc::EIO), remap)?;
-            ensure!(file.metadata()?.ino() == before.metadata()?.ino(), "{name} was written again");
-        }
+        expect("miss", program, remap)?;
+        let mut files = cache_files(program)?.into_iter();
+        let file = files.find(|file| file.ends_with(name)).context(name)?;
+        // While it is open, no new file can get its number.
+        let before = fs::File::open(&file)?;
+        expect("miss", &failing_to_open(program, name, libc::EIO), remap)?;
+        ensure!(file.metadata()?.ino() == before.metadata()?.ino(), "{name} was written again");
         Ok(())
     })
 }

@@ -152,7 +152,7 @@ fn a_shared_optimiser_without_llvm_is_as_good_as_none_but_a_failing_one_is_repor
         fs::write(farm.folder.join("libLLVM.so.19.1"), "")?;
         expect_fast(&job.env("LD_LIBRARY_PATH", farm.folder), REMAPPED)?;
 
-        let outcome = REMAPPED.on(&job).run()?;
+        let outcome = REMAPPED.on(&job).env("TWETO", "eager").run()?;
         let has = |piece| outcome.stderr.contains(piece);
         ensure!(has("ld.lld-19") && has("using cached code"), "{outcome:?}");
         ensure!(outcome.optimized("processes") == 1, "{outcome:?}");

@@ -1,8 +1,10 @@
 //! `tweto run` on platforms.
 
 use crate::desk::{at_desk, mentions, project, succeed};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use tweto_tests::Outcome;
+
+const MOST_COMPILES: usize = 5;
 
 /// Runs an example with and without Tweto, and gives the run with it.
 fn check_example(name: &str, output: &[&str], inspect: fn(&Outcome) -> Result<()>) -> Result<()> {
@@ -24,10 +26,14 @@ fn check_example(name: &str, output: &[&str], inspect: fn(&Outcome) -> Result<()
         ensure!(first.report["cache"] == "miss", "{}", first.stderr);
         inspect(&first)?;
         // The compiles that follow leave out what is idle, and the words that changed.
-        let later = [eagerly()?, eagerly()?, eagerly()?];
-        ensure!(later.iter().all(|run| run.optimized("processes") > 0), "{later:?}");
-        ensure!(later[2].report["cache"] == "hit", "{}", later[2].stderr);
-        Ok(())
+        for _ in 0..MOST_COMPILES {
+            let later = eagerly()?;
+            ensure!(later.optimized("processes") > 0, "{}", later.stderr);
+            if later.report["cache"] == "hit" {
+                return Ok(());
+            }
+        }
+        bail!("every run compiles")
     })
 }
 

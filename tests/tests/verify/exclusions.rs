@@ -12,7 +12,8 @@ fn native_processes(outcome: &Outcome) -> Vec<&str> {
 #[test]
 fn excluded_processes_run_natively_without_another_compile() -> Result<()> {
     with_subject(|folder| {
-        let program = unchecked(&Program::new(folder.join("sim"), folder).arg("remap-3"));
+        let program = Program::new(folder.join("sim"), folder).env("TWETO", "eager");
+        let program = unchecked(&program.arg("remap-3"));
         let right = program.env("TWETO", "off").run()?.stdout;
         ensure!(program.run()?.stdout != right, "the fault does not show");
         std::fs::write(folder.join("list"), "spy.look\nreader[3]\n")?;
