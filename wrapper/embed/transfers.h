@@ -6,6 +6,9 @@
 // locals, and passes on the result or the exception.
 #pragma once
 #include "loop_state.h"
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -16,6 +19,8 @@ namespace transfers {
 using namespace llvm;
 
 constexpr unsigned most_inputs = 96, most_blocks = 1 << 24, deepest = 15;
+// A loop that never goes round more often is soon left, and would only be slowed.
+constexpr unsigned few_rounds = 16;
 
 struct Point {
     BasicBlock* header;
@@ -78,10 +83,15 @@ public:
                 note(instruction);
 
         const DominatorTree tree(function);
+        TargetLibraryInfo library(library_facts);
+        AssumptionCache assumptions(copy);
+        ScalarEvolution evolution(copy, library, assumptions, analysis.tree, analysis.loops);
         for (auto [number, block] : enumerate(copy)) {
             Loop* loop = analysis.loops.getLoopFor(&block);
             if (!loop || loop->getHeader() != &block || block.isEHPad() || !may_wait(*loop))
                 continue;
+            const unsigned rounds = evolution.getSmallConstantMaxTripCount(loop);
+            if (rounds != 0 && rounds <= few_rounds) continue;
             auto* header = cast_or_null<BasicBlock>(originals.lookup(&block));
             std::optional<loop_state::State> state = analysis.at(block);
             auto find_original = [&](loop_state::Input& input) {
@@ -167,6 +177,7 @@ private:
 
     Module& module;
     ValueToValueMapTy& copies;
+    const TargetLibraryInfoImpl library_facts{Triple(module.getTargetTriple())};
     std::vector<Point> points;
 };
 

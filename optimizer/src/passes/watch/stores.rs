@@ -200,8 +200,15 @@ impl Offset {
     }
 }
 
+/// A store whose size is not known, as when a bus copies a payload's data, passes if it is one word.
 fn passes_filter(builder: &Builder, filter: Value, address: Value, size: Value) -> Option<Value> {
-    let (word, size) = (Type::int(64), size.as_integer().filter(|&size| size <= FILTERED_BYTES)?);
+    let word = Type::int(64);
+    let Some(size) = size.as_integer() else {
+        let is_short = builder.compare(Predicate::LLVMIntULE, size, word.constant(8));
+        let is_clear = passes_filter(builder, filter, address, word.constant(8))?;
+        return Some(builder.binary(Opcode::LLVMAnd, is_short, is_clear));
+    };
+    (size <= FILTERED_BYTES).then_some(())?;
     let granule = builder.binary(Opcode::LLVMLShr, address, word.constant(3));
     let entries = (0..size.div_ceil(8)).map(|step| {
         let granule = builder.binary(Opcode::LLVMAdd, granule, word.constant(step));

@@ -1,0 +1,41 @@
+// A copy whose size is known only at run time reaches a watched word from below, though it starts
+// far enough away that a copy of one word would not.
+#include <cstdio>
+#include <cstring>
+#include <systemc>
+using namespace sc_core;
+
+struct Table {
+    unsigned char bytes[32];
+    unsigned stride, limit;
+};
+
+volatile unsigned long_copy = 20, short_copy = 4;
+
+struct Worker : sc_module {
+    Table table{{}, 3, 61};
+    unsigned char* volatile place = reinterpret_cast<unsigned char*>(&table) + 16;
+    unsigned cells[64] = {}, sum = 0;
+    SC_CTOR(Worker) { SC_THREAD(run); }
+
+    void run() {
+        const unsigned sizes[] = {short_copy, long_copy};
+        unsigned char* target = place;
+        unsigned source[5] = {0, 0, 0, 0, 7};
+        for (unsigned round = 0; round < 200000; ++round) {
+            source[0] = round;
+            std::memcpy(target, source, sizes[round == 150000]);
+            unsigned& cell = cells[round * table.stride % table.limit];
+            cell = cell * 5 + round;
+            sum = sum * 31 + cell + cells[(round + table.stride) % table.limit];
+            if (round % 200 == 0) wait(1, SC_NS);
+        }
+    }
+};
+
+int sc_main(int, char**) {
+    Worker worker("worker");
+    sc_start();
+    std::printf("%08x %u\n", worker.sum, worker.table.stride);
+    return 0;
+}
