@@ -7,13 +7,14 @@ using namespace sc_core;
 
 struct Table {
     unsigned char bytes[32];
-    unsigned stride, limit;
+    unsigned limit;
 };
+
+Table table{{}, 61};
 
 volatile unsigned long_copy = 20, short_copy = 4;
 
 struct Worker : sc_module {
-    Table table{{}, 3, 61};
     unsigned char* volatile place = reinterpret_cast<unsigned char*>(&table) + 16;
     unsigned cells[64] = {}, sum = 0;
     SC_CTOR(Worker) { SC_THREAD(run); }
@@ -25,9 +26,9 @@ struct Worker : sc_module {
         for (unsigned round = 0; round < 200000; ++round) {
             source[0] = round;
             std::memcpy(target, source, sizes[round == 150000]);
-            unsigned& cell = cells[round * table.stride % table.limit];
+            unsigned& cell = cells[round * 3 % table.limit];
             cell = cell * 5 + round;
-            sum = sum * 31 + cell + cells[(round + table.stride) % table.limit];
+            sum = sum * 31 + cell + cells[sum % table.limit];
             if (round % 200 == 0) wait(1, SC_NS);
         }
     }
@@ -36,6 +37,6 @@ struct Worker : sc_module {
 int sc_main(int, char**) {
     Worker worker("worker");
     sc_start();
-    std::printf("%08x %u\n", worker.sum, worker.table.stride);
+    std::printf("%08x %u\n", worker.sum, table.limit);
     return 0;
 }
