@@ -15,12 +15,14 @@ Table table{{}, 61};
 volatile unsigned long_copy = 20, short_copy = 4;
 
 struct Worker : sc_module {
-    unsigned char* volatile place = reinterpret_cast<unsigned char*>(&table) + 16;
+    // Set late, so that the optimiser cannot guess what is written.
+    unsigned char* volatile place = nullptr;
     unsigned cells[64] = {}, sum = 0;
     SC_CTOR(Worker) { SC_THREAD(run); }
 
     void run() {
         const unsigned sizes[] = {short_copy, long_copy};
+        place = reinterpret_cast<unsigned char*>(&table) + 16;
         unsigned char* target = place;
         unsigned source[5] = {0, 0, 0, 0, 7};
         for (unsigned round = 0; round < 200000; ++round) {
