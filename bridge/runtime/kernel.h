@@ -135,6 +135,7 @@ public:
     virtual Address fanout_function(std::size_t) const { std::abort(); }
     // See `scheduler/spawned.h`.
     virtual void set_spawn_listener(Address, std::size_t) const { std::abort(); }
+    virtual bool is_elaborated(Address) const { std::abort(); }
     // See `scheduler/attention.h` and `scheduler/transfer.h`.
     virtual Address attention() const { std::abort(); }
     virtual Address transfer_hook() const { std::abort(); }

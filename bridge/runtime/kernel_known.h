@@ -272,6 +272,10 @@ struct KnownKernel final : Kernel {
         spawning.stack_growth = stack_growth;
     }
 
+    bool is_elaborated(Address process) const override {
+        return process_at(process)->proc_id <= spawning.last_elaborated;
+    }
+
     Address attention() const override { return address_of(&attendant.is_wanted); }
     Address transfer_hook() const override { return address_of(&transfer); }
 

@@ -51,6 +51,7 @@ mod bridge {
         fn set_phase(self: &Kernel, index: usize, function: u64);
         fn fanout_function(self: &Kernel, index: usize) -> u64;
         fn set_spawn_listener(self: &Kernel, function: u64, stack_growth: usize);
+        fn is_elaborated(self: &Kernel, process: u64) -> bool;
         fn attention(self: &Kernel) -> u64;
         fn transfer_hook(self: &Kernel) -> u64;
         fn set_attendant(self: &Kernel, serve: u64, at_loop: u64, spare_stack: usize);

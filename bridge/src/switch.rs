@@ -59,26 +59,27 @@ impl<'k> Elaboration<'k> {
     }
 
     /// For one that is running, in which only a method can get another entry. Some may have been
-    /// killed and freed by now, so each is looked for again. `spawned` gives the code for the entry
-    /// of any other method.
+    /// killed by now, and others spawned at their addresses, so each is looked for again. `spawned`
+    /// gives the code for the entry of any other method.
     pub fn prepare_late_switch(
         &self,
         replacements: Replacements,
         memory: &dyn Memory,
         mut spawned: impl FnMut(Address) -> Option<Address>,
     ) -> Switch<'k> {
-        let known = |&(index, code): &(usize, Address)| {
-            let process = &self.design.processes[index];
-            ((self.handles[index], process.entry, process.receiver), code)
-        };
-        let known: HashMap<_, _> = replacements.entries.iter().map(known).collect();
+        let by_handle = |&(index, code): &(usize, Address)| (self.handles[index], code);
+        let known: HashMap<_, _> = replacements.entries.iter().map(by_handle).collect();
         let handles = hierarchy(self.kernel).into_iter().map(|member| member.handle);
         let methods =
             handles.filter(|&it| matches!(self.kernel.describe(it).category, Category::Method));
         let entries = methods.filter_map(|handle| {
-            let now = crate::process(self.kernel, memory, handle, ProcessKind::Method);
-            let own = known.get(&(handle, now.entry, now.receiver)).copied();
-            Some((handle, own.or_else(|| spawned(now.entry))?, 0))
+            let code = match self.kernel.is_elaborated(handle) {
+                true => known.get(&handle).copied(),
+                false => {
+                    spawned(crate::process(self.kernel, memory, handle, ProcessKind::Method).entry)
+                }
+            };
+            Some((handle, code?, 0))
         });
         Switch { entries: entries.collect(), ..self.prepare_switch(replacements) }
     }

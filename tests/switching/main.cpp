@@ -42,6 +42,11 @@ struct Engine {
     }
 };
 
+struct Counter {
+    std::uint32_t count = 0;
+    void step() { ++count; }
+};
+
 struct Pair {
     double real;
     std::uint64_t whole;
@@ -52,6 +57,7 @@ struct Top : sc_module {
     sc_process_handle victim, restarted, doomed;
     sc_event tick;
     Engine engines[2] = {{3}, {7}};
+    Counter counters[2];
     std::uint32_t ticks = 0;
 
     SC_CTOR(Top) {
@@ -66,9 +72,7 @@ struct Top : sc_module {
         restarted = sc_get_last_created_process_handle();
         SC_METHOD(count_tick);
         sensitive << tick;
-        SC_METHOD(short_lived);
-        sensitive << tick;
-        doomed = sc_get_last_created_process_handle();
+        doomed = spawn_counter(counters[0]);
         SC_THREAD(control);
         SC_THREAD(recursive);
         set_stack_size(0x14000);
@@ -168,11 +172,20 @@ struct Top : sc_module {
     void endless() { spin("killed"); }
     void endless_too() { spin("reset"); }
     void count_tick() { ++ticks; }
-    void short_lived() { ticks += 2; }
+
+    sc_process_handle spawn_counter(Counter& counter) {
+        sc_spawn_options options;
+        options.spawn_method();
+        options.set_sensitivity(&tick);
+        return sc_spawn(sc_bind(&Counter::step, &counter), nullptr, &options);
+    }
 
     void control() {
         doomed.kill();
         doomed = sc_process_handle();
+        // Once the kernel has freed the first method, the second takes its memory.
+        wait(SC_ZERO_TIME);
+        spawn_counter(counters[1]);
         sc_spawn([this] { say("spawned", in_registers(0.5f, true).real); });
         wait(ROUNDS / 2, SC_NS);
         victim.kill();
@@ -188,5 +201,6 @@ int sc_main(int, char**) {
     top.out(memory.in);
     sc_start();
     say("ticks", top.ticks);
+    for (Counter& counter : top.counters) say("counter", counter.count);
     return 0;
 }

@@ -80,7 +80,8 @@ fn fix(
     let is_elaborated = processes.iter().any(|process| process.receiver == thread.receiver);
     let fix = |(index, &address): (usize, &Address)| {
         let word = world.pointer(address);
-        if is_elaborated && address == thread.receiver {
+        // The host of a spawned thread has no constant vptr, and may leave its place to another.
+        if is_elaborated && address == thread.receiver && world.is_constant(Span::new(address, 8)) {
             return Some((index, word, None));
         }
         let extent = world.extent(word)?;
