@@ -75,8 +75,9 @@ fn list_warnings(out: &Path) {
 fn build_embed(out: &Path) {
     let (source, library) = (Path::new("embed/embed.cpp"), out.join("embed.so"));
     let modified = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
-    let mut sources = Path::new("embed").read_dir().into_iter().flatten().flatten();
-    if sources.all(|source| modified(&library) > modified(&source.path())) {
+    let own = Path::new("embed").read_dir().into_iter().flatten().flatten().map(|it| it.path());
+    let mut sources = own.chain(["../bridge/runtime/helpers/vector_names.h".into()]);
+    if sources.all(|source| modified(&library) > modified(&source)) {
         return;
     }
     run(Command::new("clang++-19")

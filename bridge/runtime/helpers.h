@@ -4,10 +4,11 @@
 #include "helpers/allocation.h"
 #include "helpers/big_integers.h"
 #include "helpers/casts.h"
+#include "helpers/messages.h"
 #include "helpers/payload.h"
-#include "helpers/streams.h"
 #include "helpers/time.h"
 #include "helpers/tree.h"
+#include "helpers/vectors.h"
 #include <iterator>
 
 namespace tweto {
@@ -43,11 +44,17 @@ Helper library_helper(std::size_t index) {
         helper(&put_text, &put_text, Role::WhereHot),
         helper(&put_number, &put_number, Role::WhereHot),
         helper(&put_char, &put_char, Role::WhereHot),
+        helper(&Stream::init, &set_up_stream, Role::WhereHot),
+        helper(&real::construct_output_text, &construct_stream<std::ostringstream>, Role::WhereHot),
+        helper(&real::construct_text, &construct_stream<std::stringstream>, Role::WhereHot),
+        helper(&sc_time_tuple::to_string, &text_of_time, Role::WhereHot),
+        helper(&sc_time::print, &print_time, Role::WhereHot),
         helper(&real::cast, &cast_from_memory, Role::LastResort),
         helper(get, &get_extension),
         helper(set, &set_extension),
         helper(clear, &clear_extension),
         helper(&real::allocate, &allocate, Role::LastResort),
+        helper(&real::allocate_array, &allocate, Role::LastResort),
         helper(&real::construct, &deferred_construct, Role::DeferredConstructor),
         helper(&real::construct_base, &deferred_construct, Role::DeferredConstructor),
         helper(&real::construct_managed, &deferred_construct_managed, Role::DeferredConstructor),

@@ -103,7 +103,16 @@ bool is_version_of_headers() {
 }
 
 const char* stock_scheduler_reason;
-std::size_t library_helpers, integer_helpers, big_integer_helpers;
+std::size_t library_helpers;
+
+// The helpers for data types, with how many of each list may be used.
+struct {
+    Helper (*list)(std::size_t);
+    // Whether they leave out temporaries, which a program's own allocator could count.
+    bool spares_the_heap;
+    std::size_t count;
+} data_types[] = {
+    {integer_helper, false, 0}, {big_integer_helper, true, 0}, {vector_helper, true, 0}};
 
 struct KnownKernel final : Kernel {
     const char* mismatch() const override {
@@ -189,16 +198,18 @@ struct KnownKernel final : Kernel {
         // does.
         if (stock_scheduler_reason) return {};
         index -= library_helpers;
-        if (index < integer_helpers) return integer_helper(index);
-        index -= integer_helpers;
-        return index < big_integer_helpers ? big_integer_helper(index)
-                                           : scheduler_helper(index - big_integer_helpers);
+        for (const auto& type : data_types) {
+            if (index < type.count) return type.list(index);
+            index -= type.count;
+        }
+        return scheduler_helper(index);
     }
 
     Extent constant(std::size_t index) const override {
         const Extent constants[] = {extent(&frozen),
                                     extent(&parts),
                                     extent(&streams),
+                                    extent(&new_stream),
                                     extent(&SC_ZERO_TIME),
                                     extent(&sc_curr_simcontext),
                                     extent(&context().m_write_check)};
@@ -296,11 +307,11 @@ void prepare_kernel() {
     if (!is_version_of_headers()) return;
     freeze();
     freeze_streams();
+    freeze_new_stream();
     while (library_helper(library_helpers).real) ++library_helpers;
-    while (integer_helper(integer_helpers).real) ++integer_helpers;
-    // These leave out temporaries, which a program's own allocator could count.
-    if (allocations_are_private())
-        while (big_integer_helper(big_integer_helpers).real) ++big_integer_helpers;
+    for (auto& type : data_types)
+        if (!type.spares_the_heap || allocations_are_private())
+            while (type.list(type.count).real) ++type.count;
     stock_scheduler_reason = is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
 }
 

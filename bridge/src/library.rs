@@ -7,6 +7,8 @@ pub const SC_ERROR: u64 = 2;
 pub const RING_INDEX: i64 = -8;
 /// Only the runtime's switch of threads clobbers this register, which even a call preserves.
 pub const SWITCH_CLOBBER: &str = "~{r15}";
+/// The bytes that `spare_room` in `runtime/helpers/vectors.h` promises.
+pub const SPARE_ROOM: u64 = 128;
 /// The namespace of the runtime's helpers and scheduler.
 pub const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
 
@@ -87,9 +89,17 @@ pub fn is_self_contained(library: &str, name: &str) -> bool {
 pub fn is_plain_allocation(library: &str, name: &str) -> bool {
     match library.split_once(".so") {
         Some(("libc", _)) => matches!(name, "malloc" | "calloc" | "realloc" | "free"),
-        Some(("libstdc++", _)) => matches!(name, "_ZdlPv" | "_ZdlPvm"),
+        Some(("libstdc++", _)) => matches!(name, "_ZdlPv" | "_ZdlPvm" | "_ZdaPv" | "_ZdaPvm"),
         _ => false,
     }
+}
+
+pub fn is_spare_room(name: &str) -> bool {
+    name.contains(RUNTIME_NAMESPACE) && name.contains("10spare_roomEv")
+}
+
+pub fn is_array_delete(name: &str) -> bool {
+    name.starts_with("_ZdaPv")
 }
 
 pub fn is_destructor(name: &str) -> bool {

@@ -5,6 +5,7 @@
 // The copy is taken after inlining and before vectorisation. The addresses are recorded after the
 // last pass that instruments code, and before the next that could change a signature or drop a
 // variable on which the bitcode relies.
+#include "../../bridge/runtime/helpers/vector_names.h"
 #include "addresses.h"
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
@@ -22,6 +23,22 @@ bool wants_notes(const Module& module) {
            !module.getNamedGlobal(note_name) &&
            any_of(module, [](const Function& function) { return !function.isDeclaration(); });
 }
+
+// Runs before any inlining.
+struct PrepareVectors : PassInfoMixin<PrepareVectors> {
+    PreservedAnalyses run(Module& module, ModuleAnalysisManager&) {
+        for (Function& function : module) {
+            if (tweto::must_stay_a_call(function.getName())) {
+                if (!function.hasFnAttribute(Attribute::AlwaysInline))
+                    function.addFnAttr(Attribute::NoInline);
+            } else if (function.hasAvailableExternallyLinkage() &&
+                       tweto::is_worth_a_copy(function.getName())) {
+                function.setLinkage(GlobalValue::InternalLinkage);
+            }
+        }
+        return PreservedAnalyses::none();
+    }
+};
 
 // Has a value only between the two passes.
 using Pending = std::shared_ptr<std::optional<Unit>>;
@@ -55,6 +72,8 @@ struct AddNotes : PassInfoMixin<AddNotes> {
 
 void add_passes(PassBuilder& builder) {
     auto unit = std::make_shared<std::optional<Unit>>();
+    builder.registerPipelineStartEPCallback(
+        [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PrepareVectors{}); });
     builder.registerOptimizerEarlyEPCallback(
         [&builder, unit](ModulePassManager& passes, OptimizationLevel) {
             passes.addPass(CopyCode{{}, unit});

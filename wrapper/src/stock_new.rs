@@ -9,8 +9,10 @@ use crate::support::Support;
 use anyhow::Result;
 use std::ffi::OsString;
 
-/// Every linker's map names the members of an archive in this way.
-const STOCK_MEMBER: &[u8] = b"libstdc++.a(new_op.o)";
+/// Every linker's map names the members of an archive in this way. These hold `new`, `new[]` and
+/// `delete[]`.
+const STOCK_MEMBERS: [&str; 3] =
+    ["libstdc++.a(new_op.o)", "libstdc++.a(new_opv.o)", "libstdc++.a(del_opv.o)"];
 
 pub(super) fn may_be_linked(line: &Line, link: &Link) -> bool {
     line.options().any(|option| option == "-static-libstdc++")
@@ -33,7 +35,8 @@ pub(super) fn link(
     let option = OsString::from_iter(["-Map=".as_ref(), map.path().as_os_str()]);
     let hopeful = run([&mark[..], &["-Xlinker".into(), option]].concat())?;
     let text = std::fs::read(map.path()).unwrap_or_default();
-    let is_stock = text.windows(STOCK_MEMBER.len()).any(|window| window == STOCK_MEMBER);
+    let text = String::from_utf8_lossy(&text);
+    let is_stock = STOCK_MEMBERS.iter().all(|member| text.contains(member));
     if !hopeful.status.success() || is_stock && !link.writes_map {
         return Ok(hopeful);
     }

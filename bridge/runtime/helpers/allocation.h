@@ -5,6 +5,7 @@
 
 namespace tweto::real {
 void* allocate(std::size_t) asm("_Znwm");
+void* allocate_array(std::size_t) asm("_Znam");
 } // namespace tweto::real
 
 namespace tweto {

@@ -105,11 +105,17 @@ bool allocations_are_private() {
         return std::strstr(library.dli_fname, "/libstdc++.so") ||
                (&tweto_stock_new && library.dli_fbase == library_of(&tweto_stock_new).dli_fbase);
     };
-    // A shared kernel calls the first, and a static one the second.
-    void* exported = dlsym(RTLD_DEFAULT, "_Znwm");
-    void* (*linked)(std::size_t) = &::operator new;
-    if (!exported) dlerror();
-    return (!exported || is_stock_new(exported)) && is_stock_new(reinterpret_cast<void*>(linked)) &&
+    // A shared kernel calls the exported one, and a static one the linked one.
+    auto is_stock = [&](const char* name, const void* linked) {
+        void* exported = dlsym(RTLD_DEFAULT, name);
+        if (!exported) dlerror();
+        return (!exported || is_stock_new(exported)) && is_stock_new(linked);
+    };
+    using New = void* (*)(std::size_t);
+    using Delete = void (*)(void*) noexcept;
+    return is_stock("_Znwm", reinterpret_cast<void*>(static_cast<New>(&::operator new))) &&
+           is_stock("_Znam", reinterpret_cast<void*>(static_cast<New>(&::operator new[]))) &&
+           is_stock("_ZdaPv", reinterpret_cast<void*>(static_cast<Delete>(&::operator delete[]))) &&
            std::strstr(library_of(dlsym(RTLD_DEFAULT, "malloc")).dli_fname, "/libc.so");
 }
 

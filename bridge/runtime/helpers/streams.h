@@ -41,6 +41,17 @@ void freeze_streams() {
     streams = {address_of(&std::use_facet<std::num_put<char>>(plain)), address_of(plain._M_impl)};
 }
 
+TWETO_INLINE bool is_global_locale_plain() {
+    return address_of(std::locale()._M_impl) == streams.plain_locale;
+}
+
+// Puts the digits before `end`, and returns the first.
+TWETO_INLINE char* write_decimal(char* end, std::uint64_t number) {
+    do *--end = char('0' + number % 10);
+    while (number /= 10);
+    return end;
+}
+
 // In such a stream the library's sentry does nothing, on the way in or on the way out.
 TWETO_INLINE bool is_plain(const Stream& stream) {
     return !TWETO_RARELY(stream._M_streambuf_state | stream._M_width | address_of(stream._M_tie) |
@@ -101,10 +112,10 @@ TWETO_INLINE void finish(Stream& stream) {
 
 // Returns false if the number is left to the library.
 [[gnu::noinline]] bool put_number(std::ostream& out, unsigned long magnitude, bool is_negative) {
-    if (!has_plain_numbers(out) || !out._M_fill_init) return false;
-    char digits[24], *const end = digits + sizeof digits, *first = end;
-    do *--first = char('0' + magnitude % 10);
-    while (magnitude /= 10);
+    if (!has_plain_numbers(out)) return false;
+    // The library asks for the fill character, which settles it.
+    if (TWETO_RARELY(!out._M_fill_init)) out._M_fill = ' ', out._M_fill_init = true;
+    char digits[24], *const end = std::end(digits), *first = write_decimal(end, magnitude);
     if (is_negative) *--first = '-';
     bool has_failed = false;
     try {

@@ -123,9 +123,9 @@ TWETO_INLINE bool needs_care(const sc_simcontext& kernel) {
         return address_of(list.end) - address_of(list.begin);
     };
     return TWETO_RARELY(address_of(kernel.m_error) | kernel.m_forced_stop |
-                        kernel.m_something_to_trace | address_of(kernel.m_collectable->head) |
+                        address_of(kernel.m_collectable->head) |
                         length(parts.observers->of_updates) | wants_attention()) ||
-           TWETO_RARELY(has_async_requests());
+           TWETO_RARELY(has_async_requests()) || TWETO_RARELY(traces_see_deltas());
 }
 
 TWETO_INLINE void bury_processes() {
@@ -237,6 +237,12 @@ TWETO_INLINE Timed* first_pending(sc_ppq_base& heap) {
     return nullptr;
 }
 
+TWETO_INLINE void step_to(Ticks time) {
+    if (TWETO_RARELY(has_time_observers()) && trace_step() == TraceStep::Refused)
+        return drop_wake_lists(), context().do_timestep(time_of(time));
+    move_time(time);
+}
+
 // Fires timed events until one wakes a process. Returns whether the slice goes on.
 TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
     sc_ppq_base& heap = *parts.timeline;
@@ -249,12 +255,7 @@ TWETO_INLINE bool advance(Ticks deadline, bool& is_busy) {
         }
         time = first->time;
         if (time > deadline) return false;
-        if (time > now()) {
-            bool is_observed =
-                context().m_something_to_trace || !parts.observers->of_time.is_empty();
-            TWETO_RARELY(is_observed) ? (drop_wake_lists(), context().do_timestep(time_of(time)))
-                                      : move_time(time);
-        }
+        if (time > now()) step_to(time);
         do {
             first = slots(heap)[1];
             remove_first(heap);

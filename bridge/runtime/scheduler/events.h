@@ -46,7 +46,27 @@ TWETO_INLINE void wake_static(const List<Process>& listeners, Lane& lane) {
     }
 }
 
+// The last listener takes the thread's place, as in `wake_dynamic`.
+TWETO_INLINE void stop_listening(Process* thread, const sc_event& event) {
+    List<Process>& listeners = list<Process>(event.m_threads_dynamic);
+    for (Process** at = listeners.end; at != listeners.begin;)
+        if (*--at == thread) return void(*at = *--listeners.end);
+}
+
+TWETO_INLINE void wake_from_list(Process* thread, const sc_event& cause) {
+    const sc_event_list* events = std::exchange(thread->m_event_list_p, nullptr);
+    for (const sc_event* event : events->m_events)
+        if (event != &cause) stop_listening(thread, *event);
+    events->auto_delete();
+    thread->m_timed_out = false;
+    thread->m_trigger_type = Process::STATIC;
+    parts.runnable->threads.add(thread);
+}
+
 TWETO_ASIDE bool wake_slowly(Process* process, sc_event& event, bool is_thread) {
+    if (is_thread && process->m_trigger_type == Process::OR_LIST && !process->m_runnable_p &&
+        process->m_state == 0 && process != current())
+        return wake_from_list(process, event), true;
     return (is_thread ? real::wake_thread : real::wake_method)(process, &event);
 }
 

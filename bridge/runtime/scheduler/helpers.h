@@ -38,6 +38,9 @@ Helper scheduler_helper(std::size_t index) {
     const Helper helpers[] = {
         replaces(static_cast<Call<const sc_time&>>(&sc_core::wait), &wait_for_time),
         replaces(static_cast<Call<const sc_event&>>(&sc_core::wait), &wait_for_event),
+        replaces(static_cast<Call<const sc_event_or_list&>>(&sc_core::wait), &wait_for_any),
+        replaces(static_cast<void (sc_event_list::*)(const sc_event&)>(&sc_event_list::push_back),
+                 &add_to_list),
         replaces(static_cast<Call<>>(&sc_core::wait), &wait_for_trigger),
         replaces(static_cast<Call<int>>(&sc_core::wait), &wait_for_cycles),
         replaces(static_cast<Call<const sc_time&>>(&next_trigger), &trigger_after),
@@ -76,6 +79,7 @@ Helper scheduler_helper(std::size_t index) {
         own(&close_fanout, Role::Native),
         own(&sc_event_queue::fire_event, Role::Native),
         own(&sleep, Role::Native),
+        own(&trace_step, Role::Native),
         own(&notify_now, Role::Native),
         own(&notify_slowly, Role::Native),
         own(&arm_timeout, Role::Native),

@@ -6,6 +6,7 @@
 #pragma once
 #include "events.h"
 #include "fibers.h"
+#include "traces.h"
 #include <algorithm>
 
 namespace tweto {
@@ -67,10 +68,9 @@ TWETO_INLINE bool is_undisturbed() {
 // Whether the rest of this delta cycle is empty, and `thread` would resume without an exception.
 TWETO_INLINE bool is_alone(Process* thread) {
     return parts.runnable->is_empty() && is_undisturbed() && !context().m_forced_stop &&
-           !context().m_something_to_trace && parts.observers->of_updates.is_empty() &&
-           parts.observers->of_time.is_empty() && context().m_collectable->empty() &&
-           !is_time_suspended() && thread->m_state == 0 && !thread->m_timed_out &&
-           thread->m_trigger_type == Process::STATIC &&
+           !traces_see_deltas() && parts.observers->of_updates.is_empty() &&
+           context().m_collectable->empty() && !is_time_suspended() && thread->m_state == 0 &&
+           !thread->m_timed_out && thread->m_trigger_type == Process::STATIC &&
            thread->m_throw_status == Process::THROW_NONE;
 }
 
@@ -101,12 +101,17 @@ TWETO_INLINE bool needs_no_memory(sc_event& timeout, Ticks delay) {
     Ticks wake = now() + delay, horizon = batch_deadline;
     if (heap.m_heap_size != 0) horizon = std::min(horizon, slots(heap)[1]->time);
     sc_event& timeout = *thread->m_timeout_event_p;
-    if (wake < horizon && wake >= now() && is_alone(thread) && needs_no_memory(timeout, delay)) {
+    const bool could_stay =
+        wake < horizon && wake >= now() && is_alone(thread) && needs_no_memory(timeout, delay);
+    const bool is_traced = could_stay && delay != 0 && TWETO_RARELY(has_time_observers());
+    const TraceStep traces = is_traced ? trace_step() : TraceStep::Needless;
+    if (could_stay && traces != TraceStep::Refused) {
         Process::m_last_created_process_p = nullptr;
         end_delta_cycle();
         if (delay == 0) return 0;
         move_time(wake);
-        return ((horizon - 1) & ~REORDERS) | (pass_through(heap) ? REORDERS : 0);
+        const Ticks reorders = pass_through(heap) ? REORDERS : 0;
+        return traces == TraceStep::Needless ? ((horizon - 1) & ~REORDERS) | reorders : 0;
     }
     post(timeout, delay);
     timeout.add_dynamic(reinterpret_cast<sc_thread_handle>(thread));
@@ -136,6 +141,35 @@ void wait_for_event(const sc_event& event, sc_simcontext* owner) {
     thread->m_event_p = &event;
     thread->m_trigger_type = Process::EVENT;
     suspend(thread);
+}
+
+void wait_for_any(const sc_event_or_list& events, sc_simcontext* owner) {
+    bool is_usual = is_running(SC_THREAD_PROC_, owner) && may_suspend() && !events.empty();
+    for (const sc_event* event : events.m_events)
+        is_usual &= !list<Process>(event->m_threads_dynamic).is_full();
+    if (TWETO_RARELY(!is_usual)) return sc_core::wait(events, owner);
+    Process* thread = current();
+    for (const sc_event* event : events.m_events)
+        *list<Process>(event->m_threads_dynamic).end++ = thread;
+    ++events.m_busy;
+    thread->m_event_list_p = &events;
+    thread->m_trigger_type = Process::OR_LIST;
+    suspend(thread);
+}
+
+// Allocates just what the list's std::vector would.
+void add_to_list(sc_event_list* events, const sc_event& event) {
+    List<const sc_event>& members = list<const sc_event>(events->m_events);
+    for (const sc_event** member = members.begin; member != members.end; ++member)
+        if (*member == &event) return;
+    if (members.is_full()) {
+        const std::size_t count = members.end - members.begin, room = count ? 2 * count : 1;
+        auto** grown = static_cast<const sc_event**>(::operator new(room * sizeof(sc_event*)));
+        std::copy_n(members.begin, count, grown);
+        if (members.begin) ::operator delete(members.begin);
+        members = {grown, grown + count, grown + room};
+    }
+    *members.end++ = &event;
 }
 
 TWETO_INLINE bool may_wait_statically(sc_simcontext* owner) {

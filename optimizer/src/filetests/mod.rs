@@ -5,7 +5,7 @@ mod program;
 
 use crate::analysis::values::{Facts, Set};
 use crate::llvm::{Function, Machine, Module};
-use crate::passes::idioms::{proxies, ring, rounding};
+use crate::passes::idioms::{digits, proxies, ring, rounding};
 use crate::passes::scheduler::{fanout, nest, retry, wait_horizon};
 use crate::passes::specialise::entries::{reachable, roots};
 use crate::passes::specialise::{Context, Specialiser, casts, dispatch, dissolve, expect, peel};
@@ -81,6 +81,7 @@ fn after_passes(text: &str, program: &Program, specialiser: &mut Specialiser) ->
             "fold" => drop(fold::run(shop, function, &facts)),
             "nest" => nest::run(shop, function),
             "peel" => function = peel::run(shop, address, function).unwrap(),
+            "digits" => drop(digits::run(function)),
             "proxies" => drop(proxies::run(world, function)),
             "retry" => retry::run(function),
             "ring" => ring::run(function, true),

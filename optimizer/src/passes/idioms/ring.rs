@@ -2,14 +2,21 @@
 //! robins and byte enables have them.
 //!
 //! Sound for any operands: below a positive divisor the remainder is the dividend, below twice the
-//! divisor it is their difference, and every other case still divides.
+//! divisor it is their difference, and every other case still divides. A loop that counts up from
+//! zero by one gets a second counter, which goes back to zero at the divisor or when the first does.
 
+use crate::analysis::flow::Flow;
 use crate::llvm::{Builder, Function, Opcode, Predicate, Value};
 use crate::passes::LIKELY;
 
 /// A sum or a counter may well go round many times, so this is only for code that `is_hot`.
 pub(crate) fn run(function: Function, is_hot: bool) {
-    let remainders = function.instructions().into_iter().filter(|&i| is_slow_remainder(i));
+    let mut remainders = function.instructions();
+    remainders.retain(|&instruction| is_slow_remainder(instruction));
+    if is_hot && !remainders.is_empty() {
+        let flow = Flow::of(function);
+        remainders.retain(|&remainder| count_along(&flow, remainder).is_none());
+    }
     for remainder in remainders {
         let dividend = remainder.operand(0);
         let is_sum = dividend.is(Opcode::LLVMAdd);
@@ -20,6 +27,37 @@ pub(crate) fn run(function: Function, is_hot: bool) {
             shortcut(remainder, false);
         }
     }
+}
+
+/// Replaces `counter % size` by a second counter. Import has given a size of zero another path.
+fn count_along(flow: &Flow, remainder: Value) -> Option<()> {
+    let (dividend, size, ty) = (remainder.operand(0), remainder.operand(1), remainder.ty());
+    (remainder.is(Opcode::LLVMURem) && is_counter(dividend)).then_some(())?;
+    let counter = if dividend.is(Opcode::LLVMTrunc) { dividend.operand(0) } else { dividend };
+    let is_step = |value: Value| {
+        value.is(Opcode::LLVMAdd)
+            && value.operand(0) == counter
+            && value.operand(1).as_integer() == Some(1)
+    };
+    let (incoming, header) = (counter.incoming(), counter.block());
+    let counts = incoming.iter().all(|&(value, _)| value.as_integer() == Some(0) || is_step(value));
+    let is_steady = !size.is_instruction() || size.block() != header;
+    (counts && is_steady && flow.is_reachable(header) && flow.is_available(size, counter))
+        .then_some(())?;
+
+    let wrapped = Builder::before(counter).phi(ty);
+    let builder = Builder::before(header.terminator());
+    let next = builder.binary(Opcode::LLVMAdd, wrapped, ty.constant(1));
+    let is_last =
+        builder.equal(builder.cast(Opcode::LLVMTrunc, counter, ty), ty.constant(u64::MAX));
+    let is_full = builder.equal(next, builder.freeze(size));
+    let next = builder.select(builder.binary(Opcode::LLVMOr, is_full, is_last), ty.zero(), next);
+    for (value, from) in incoming {
+        wrapped.add_incoming(if is_step(value) { next } else { ty.zero() }, from);
+    }
+    remainder.replace_uses(wrapped);
+    remainder.erase();
+    Some(())
 }
 
 /// LLVM widens a loop's counter, and narrows it again for each use.

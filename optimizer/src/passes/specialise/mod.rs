@@ -17,7 +17,7 @@ mod receivers;
 mod targets;
 pub(crate) mod templates;
 
-use super::idioms::proxies;
+use super::idioms::{digits, proxies};
 use super::{Workshop, fold};
 use crate::analysis::values::{Facts, Set};
 use crate::import::marks;
@@ -219,7 +219,7 @@ impl<'w> Specialiser<'w> {
                 receivers::run(&mut self.shop, function, facts);
                 self.specialise_calls(clone, facts);
             }
-            if changed || proxies::run(self.shop.world, function) {
+            if changed || proxies::run(self.shop.world, function) | digits::run(function) {
                 self.shop.simplify(function);
             } else if dissolve::run(&mut self.shop, function, &self.deferred) > 0 {
                 clone.gains = true;
