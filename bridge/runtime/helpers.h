@@ -2,14 +2,15 @@
 // optimiser as this object's bitcode. `tests/helpers/` compares each with the real function.
 #pragma once
 #include "helpers/allocation.h"
+#include "helpers/big_arithmetic.h"
 #include "helpers/big_integers.h"
 #include "helpers/casts.h"
 #include "helpers/messages.h"
 #include "helpers/payload.h"
+#include "helpers/random.h"
 #include "helpers/time.h"
 #include "helpers/tree.h"
 #include "helpers/vectors.h"
-#include <iterator>
 
 namespace tweto {
 namespace {
@@ -50,6 +51,8 @@ Helper library_helper(std::size_t index) {
         helper(&sc_time_tuple::to_string, &text_of_time, Role::WhereHot),
         helper(&sc_time::print, &print_time, Role::WhereHot),
         helper(&real::cast, &cast_from_memory, Role::LastResort),
+        helper(generator ? &rand : nullptr, &next_random<int>),
+        helper(generator ? &random : nullptr, &next_random<long>),
         helper(get, &get_extension),
         helper(set, &set_extension),
         helper(clear, &clear_extension),
@@ -64,12 +67,11 @@ Helper library_helper(std::size_t index) {
         helper(set, &deferred_set, Role::DeferredAccessor),
         helper(clear, &deferred_clear, Role::DeferredAccessor),
     };
-    if (index >= std::size(helpers)) return {};
-    const Role role = helpers[index].role;
-    bool is_deferred = role >= Role::DeferredConstructor && role <= Role::DeferredAccessor;
-    bool allocates = is_deferred || helpers[index].body == address_of(&allocate);
-    bool usable = !allocates || allocations_are_private();
-    return usable ? helpers[index] : Helper{};
+    const Helper chosen = listed(helpers, index);
+    bool is_deferred =
+        chosen.role >= Role::DeferredConstructor && chosen.role <= Role::DeferredAccessor;
+    bool allocates = is_deferred || chosen.body == address_of(&allocate);
+    return !allocates || allocations_are_private() ? chosen : Helper{};
 }
 
 } // namespace

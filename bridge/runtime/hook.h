@@ -1,12 +1,12 @@
 // Takes control when elaboration has ended, and starts the plugin.
 //
-// The kernel calls sc_module_registry::start_simulation once, from another object file, after every
-// callback of the model but those of modules, which it runs, and before thread stacks exist. With a
-// shared kernel the definition here interposes. With a static one the linker's --wrap redirects the
-// call, and the kernel's strong definition displaces the weak one. Both forms of sc_start are
-// hooked in the same way. Where the link hides the definition, or a shared kernel comes first in
-// the search, sc_start points the kernel's own call here. Where that call is direct, it uses
-// `invoker.h`.
+// The kernel calls sc_module_registry::start_simulation once for a context, from another object
+// file, after every callback of the model but those of modules, which it runs, and before thread
+// stacks exist. With a shared kernel the definition here interposes. With a static one the linker's
+// --wrap redirects the call, and the kernel's strong definition displaces the weak one. Both forms
+// of sc_start are hooked in the same way. Where the link hides the definition, or a shared kernel
+// comes first in the search, sc_start points the kernel's own call here. Where that call is direct,
+// it uses `invoker.h`.
 #pragma once
 #include "descriptors.h"
 #include "diversion.h"
@@ -18,6 +18,7 @@
 #include "settings.h"
 #include "unloading.h"
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -56,6 +57,13 @@ namespace {
 // Under a limit on memory, the plugin must leave the model nearly all that it would have had.
 constexpr std::size_t MEMORY_TO_SPARE = 32 << 20;
 
+// Each context has a copy of the plugin. This ends the work of the latest.
+void (*finish_plugin)();
+
+using Clock = std::chrono::steady_clock;
+Clock::time_point first_start;
+Clock::duration spent_starting;
+
 // Returns a file in memory that holds the plugin, or -1.
 int store_plugin(const char*& fault) {
     // Writing past this limit would end the program.
@@ -88,6 +96,7 @@ void* load_plugin(const char*& fault) {
     std::snprintf(path, sizeof path, "/proc/%s/fd/%d", is_known ? process : "self", file);
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void* entry = library ? dlsym(library, "tweto_start") : nullptr;
+    finish_plugin = entry ? reinterpret_cast<void (*)()>(dlsym(library, "tweto_finish")) : nullptr;
     if (!entry) fault = dlerror();
     return entry;
 }
@@ -101,6 +110,8 @@ void start_plugin() {
     if (!wants_plugin()) return;
     int saved_errno = errno;
     const char* fault = nullptr;
+    const Clock::time_point began = Clock::now();
+    if (context_number == 0) first_start = began;
     Diversion diversion;
     if (has_memory_sanitizer()) {
         if (!is_off("TWETO"))
@@ -111,12 +122,30 @@ void start_plugin() {
         if (has_instrumented_code())
             replace_nothing("a sanitizer or coverage instruments the code");
         remember_images();
-        reinterpret_cast<void (*)(const Kernel*, const char*)>(entry)(&kernel,
-                                                                      tweto_optimizer_path);
-    } else {
+        using Start = void(const Kernel*, const char*, std::size_t);
+        reinterpret_cast<Start*>(entry)(&kernel, tweto_optimizer_path, context_number);
+    } else if (context_number == 0) {
         give_up("cannot load the plugin", fault);
     }
+    spent_starting += Clock::now() - began;
     errno = saved_errno;
+}
+
+// A program with many short contexts must not spend its time on starting the plugin.
+bool has_made_way() {
+    return finish_plugin &&
+           make_way(
+               [] {
+                   return spent_starting <
+                          std::chrono::milliseconds(20) + (Clock::now() - first_start) / 30;
+               },
+               [] {
+                   const int saved_errno = errno;
+                   Diversion diversion;
+                   diversion.include(image_of(reinterpret_cast<void*>(finish_plugin)));
+                   std::exchange(finish_plugin, nullptr)();
+                   errno = saved_errno;
+               });
 }
 
 void run_hook(void (*original)(void*), void* registry) {
@@ -166,7 +195,8 @@ bool hook_through_invoker() {
 // Returns false if the kernel's own sc_start is to run.
 bool start(const void* duration, int policy) {
     if (has_memory_sanitizer()) return false;
-    static const bool is_settled = tweto_hook_taken || !wants_plugin() || make_sure_of_hook();
+    static bool is_settled = tweto_hook_taken || !wants_plugin() || make_sure_of_hook();
+    if (has_made_way()) tweto_hook_taken = false, is_settled = make_sure_of_hook();
     if (!is_settled && !tweto_hook_taken && !hook_through_invoker()) return true;
     return try_start(duration, policy);
 }

@@ -91,7 +91,7 @@ public:
     virtual Field field(std::size_t) const { std::abort(); }
 
     // The 64-bit counts of ticks, of delta cycles, of methods run by wake lists and of contexts,
-    // and the 32-bit count of processes, in that order.
+    // the 32-bit count of processes, and the count of later contexts that got code, in that order.
     virtual Address counter(std::size_t) const { std::abort(); }
     virtual double tick_seconds() const { std::abort(); }
 

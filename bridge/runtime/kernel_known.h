@@ -5,6 +5,7 @@
 #include "kernel.h"
 #include "own_memory.h"
 #include "protection.h"
+#include "scheduler/contexts.h"
 #include "scheduler/helpers.h"
 #include "scheduler/probe.h"
 #include "scheduler/start.h"
@@ -103,6 +104,8 @@ bool is_version_of_headers() {
 }
 
 const char* stock_scheduler_reason;
+// How many contexts were retired before this one, and how many but the first have got code.
+std::uint64_t context_number, later_contexts_with_code;
 std::size_t library_helpers;
 
 // The helpers for data types, with how many of each list may be used.
@@ -111,8 +114,10 @@ struct {
     // Whether they leave out temporaries, which a program's own allocator could count.
     bool spares_the_heap;
     std::size_t count;
-} data_types[] = {
-    {integer_helper, false, 0}, {big_integer_helper, true, 0}, {vector_helper, true, 0}};
+} data_types[] = {{integer_helper, false, 0},
+                  {big_integer_helper, true, 0},
+                  {big_arithmetic_helper, true, 0},
+                  {vector_helper, true, 0}};
 
 struct KnownKernel final : Kernel {
     const char* mismatch() const override {
@@ -146,8 +151,10 @@ struct KnownKernel final : Kernel {
     Address counter(std::size_t index) const override {
         const Address counters[] = {address_of(&context().m_curr_time),
                                     address_of(&context().m_delta_count),
-                                    address_of(&fanout.served), address_of(&started_contexts),
-                                    address_of(&context().m_next_proc_id)};
+                                    address_of(&fanout.served),
+                                    address_of(&started_contexts),
+                                    address_of(&context().m_next_proc_id),
+                                    address_of(&later_contexts_with_code)};
         return item(counters, index);
     }
 
@@ -179,8 +186,8 @@ struct KnownKernel final : Kernel {
     // The host and the adjustment stay, so `function` receives what the old entry would have.
     void set_entry(Address address, Address function) const override {
         sc_process_b* process = process_at(address);
-        std::memcpy(&process->m_semantics_method_p, &function, sizeof function);
-        if (process->m_process_kind == SC_METHOD_PROC_) note_entry(process, function);
+        const Address native = replace_entry(process, function);
+        if (process->m_process_kind == SC_METHOD_PROC_) note_entry(process, function, native);
     }
 
     std::size_t stack_size(Address address) const override {
@@ -210,6 +217,7 @@ struct KnownKernel final : Kernel {
                                     extent(&parts),
                                     extent(&streams),
                                     extent(&new_stream),
+                                    extent(&generator),
                                     extent(&SC_ZERO_TIME),
                                     extent(&sc_curr_simcontext),
                                     extent(&context().m_write_check)};
@@ -263,6 +271,7 @@ struct KnownKernel final : Kernel {
         if (index == 3) {
             phases.cycle = reinterpret_cast<decltype(phases.cycle)>(function);
             attendant.has_new_cycle = true;
+            later_contexts_with_code += context_number != 0;
         }
         if (index == 2) {
             phases.agenda = reinterpret_cast<decltype(phases.agenda)>(function);
@@ -308,11 +317,23 @@ void prepare_kernel() {
     freeze();
     freeze_streams();
     freeze_new_stream();
+    find_generator();
     while (library_helper(library_helpers).real) ++library_helpers;
     for (auto& type : data_types)
         if (!type.spares_the_heap || allocations_are_private())
             while (type.list(type.count).real) ++type.count;
     stock_scheduler_reason = is_off("TWETO_SCHEDULER") ? "TWETO_SCHEDULER=off" : probe_scheduler();
+}
+
+// For the start of an sc_start. If the current context can take over from the last, calls `finish`
+// and makes way for it. A context that had no code shows no gain, and `can_afford` then decides.
+bool make_way(bool (*can_afford)(), void (*finish)()) {
+    if (!can_retire_for(*sc_get_curr_simcontext()) || (phases.cycle == simulate && !can_afford()) ||
+        context_number == fiber_packages)
+        return false;
+    finish();
+    retire_context();
+    return ++context_number, true;
 }
 
 // Returns false if the kernel's own sc_start is to run. `duration` is an sc_time, or null.

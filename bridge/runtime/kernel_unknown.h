@@ -26,6 +26,9 @@ struct UnknownKernel final : Kernel {
 
 const UnknownKernel kernel{};
 
+constexpr std::size_t context_number = 0;
+bool make_way(bool (*)(), void (*)()) { return false; }
+
 void prepare_kernel() {}
 void replace_nothing(const char*) {}
 bool knows_kernel() { return false; }

@@ -50,6 +50,7 @@ pub struct Counters {
     pub deltas: Address,
     pub planned_runs: Address,
     pub contexts: Address,
+    pub later_contexts_with_code: Address,
     /// Of all processes ever made. Only this one has 32 bits.
     pub processes: Address,
     pub tick_seconds: f64,
@@ -153,10 +154,18 @@ impl<'k> Elaboration<'k> {
     }
 
     pub fn counters(&self) -> Counters {
-        let [ticks, deltas, planned_runs, contexts, processes] =
+        let [ticks, deltas, planned_runs, contexts, processes, later_contexts_with_code] =
             std::array::from_fn(|index| Address(self.kernel.counter(index)));
         let tick_seconds = self.kernel.tick_seconds();
-        Counters { ticks, deltas, planned_runs, contexts, processes, tick_seconds }
+        Counters {
+            ticks,
+            deltas,
+            planned_runs,
+            contexts,
+            later_contexts_with_code,
+            processes,
+            tick_seconds,
+        }
     }
 
     /// What the kernel is about to map for the threads.

@@ -7,7 +7,7 @@ pub const SC_ERROR: u64 = 2;
 pub const RING_INDEX: i64 = -8;
 /// Only the runtime's switch of threads clobbers this register, which even a call preserves.
 pub const SWITCH_CLOBBER: &str = "~{r15}";
-/// The bytes that `spare_room` in `runtime/helpers/vectors.h` promises.
+/// The bytes that `spare_room` in `runtime/helpers/allocation.h` promises.
 pub const SPARE_ROOM: u64 = 128;
 /// The namespace of the runtime's helpers and scheduler.
 pub const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
@@ -44,11 +44,12 @@ pub fn returns_its_stream(name: &str) -> bool {
 /// Whether this function of a system `library` runs no code but that library's own. It then cannot
 /// reach the kernel. Allocating is left out, since the program may have its own `malloc`.
 pub fn is_self_contained(library: &str, name: &str) -> bool {
-    const OF_C: [&str; 22] = [
+    const OF_C: [&str; 23] = [
         "rand",
         "rand_r",
         "srand",
         "random",
+        "random_r",
         "srandom",
         "drand48",
         "lrand48",

@@ -33,7 +33,8 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
         summary.add(format!("  spawned     {optimized}/{total} optimized"));
     }
     if report.later_contexts > 0 {
-        summary.add(format!("  contexts    {} after the first, all native", report.later_contexts));
+        let (optimized, total) = (report.later_contexts_optimized, report.later_contexts);
+        summary.add(format!("  contexts    {optimized}/{total} after the first optimized"));
     }
     summary.add(format!(
         "  call sites  {}/{} optimized ({} direct, {} guarded)",

@@ -49,6 +49,12 @@ static ALLOCATOR: Allocator = Allocator::new();
 /// How much of the distant addresses has been handed out. None is used twice.
 static USED: AtomicUsize = AtomicUsize::new(0);
 
+/// Leaves distant addresses to so many earlier copies of the plugin.
+pub(crate) fn pass_over(copies: usize) {
+    const SHARE: usize = 1 << 33;
+    USED.fetch_add(copies * SHARE, Relaxed);
+}
+
 /// The mappings that existed at some moment. The latest must be a chunk, which stays.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(*mut Trailer);

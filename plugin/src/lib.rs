@@ -31,12 +31,18 @@ const SHARE_OF_SPARE_MEMORY: usize = 8;
 const OUT_OF_MEMORY: &str =
     "tweto: too little memory is left (ulimit -v or -d); running natively\n";
 
-/// Called once by the runtime's hook.
+/// Called once by the runtime's hook. Each simulation context has a copy of the plugin, and
+/// `context` says how many came before.
 ///
 /// # Safety
 /// `optimizer` must be a C string, and no process may have run yet.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tweto_start(kernel: &'static Kernel, optimizer: *const c_char) {
+pub unsafe extern "C" fn tweto_start(
+    kernel: &'static Kernel,
+    optimizer: *const c_char,
+    context: usize,
+) {
+    allocator::pass_over(context);
     // SAFETY: the caller passes a C string.
     let optimizer = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(optimizer) }.to_bytes()));
     let mut mark = None;
@@ -47,7 +53,7 @@ pub unsafe extern "C" fn tweto_start(kernel: &'static Kernel, optimizer: *const 
         // buffers are read when the thread ends, so they must outlive a failure.
         drop(std::thread::current());
         mark = (log::max_level() == log::LevelFilter::Off).then(allocator::mark);
-        prepare(kernel, optimizer)
+        prepare(kernel, optimizer, context > 0)
     });
     match (switch, mark) {
         (Some(switch), _) => {
@@ -61,17 +67,32 @@ pub unsafe extern "C" fn tweto_start(kernel: &'static Kernel, optimizer: *const 
     }
 }
 
-/// Does all that can fail, and leaves the kernel as it is.
-fn prepare(kernel: &'static Kernel, optimizer: &Path) -> Option<Switch<'static>> {
+/// Called when a later context takes over, while no process is running.
+#[unsafe(no_mangle)]
+pub extern "C" fn tweto_finish() {
+    guard::run("", || run::with(run::Run::make_way));
+}
+
+/// Does all that can fail, and leaves the kernel as it is. The messages, the report and the profile
+/// are left to the plugin of the first context.
+fn prepare(kernel: &'static Kernel, optimizer: &Path, is_later: bool) -> Option<Switch<'static>> {
     let (mut report, mut prepared) = (report::new(), Prepared::default());
-    let result = Settings::from_environment(optimizer)
-        .and_then(|settings| start::accelerate(kernel, settings, &mut report, &mut prepared));
+    let result = Settings::from_environment(optimizer).and_then(|mut settings| {
+        settings.emit_ir.take_if(|_| is_later);
+        start::accelerate(kernel, settings, is_later, &mut report, &mut prepared)
+    });
     if !leaves_enough_memory(kernel, &prepared) {
         way_out::abandon();
     }
     if let Err(error) = result {
         report::set_all_native(&mut report, &format!("{error:#}"));
         report.warnings.push(format!("{error:#}; running natively"));
+    }
+    let switch = prepared.switch.take();
+    if is_later {
+        report.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        run::publish(report, None, None, prepared);
+        return switch;
     }
     if !report.warnings.is_empty() && !settings::is_off() {
         complain(&report.warnings.join("; "));
@@ -83,8 +104,7 @@ fn prepare(kernel: &'static Kernel, optimizer: &Path) -> Option<Switch<'static>>
             report.warnings.push(warning);
             None
         });
-    let switch = prepared.switch.take();
-    run::publish(report, profile, prepared);
+    run::publish(report, settings::report_path(), profile, prepared);
     switch
 }
 

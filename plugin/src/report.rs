@@ -140,6 +140,7 @@ fn read_counters(report: &mut Report) -> Option<()> {
     report.end = Some(End { ticks, tick_seconds: counters.tick_seconds, delta_count });
     report.scheduler.planned_runs = read(counters.planned_runs, 8)?;
     report.later_contexts = read(counters.contexts, 8)?.saturating_sub(1);
+    report.later_contexts_optimized = read(counters.later_contexts_with_code, 8)?;
     let optimized = spawned::kinds().iter().map(|kind| kind.optimized).sum();
     // The first context may have been freed to make room for a later one.
     let made = read(counters.processes, 4).filter(|_| report.later_contexts == 0);

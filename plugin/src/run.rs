@@ -1,12 +1,12 @@
 //! What the plugin keeps while the simulation runs, and does when the program exits.
 
 use crate::beside::Beside;
-use crate::install::watch;
-use crate::observe::Observing;
+use crate::install::{transfers, watch};
 use crate::observe::profile::Profile;
+use crate::observe::{Observing, loops};
 use crate::simulation::Simulation;
 use crate::start::Prepared;
-use crate::{guard, report, settings};
+use crate::{guard, report};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -29,9 +29,14 @@ unsafe impl Send for Run {}
 
 static RUN: Mutex<Option<Run>> = Mutex::new(None);
 
-pub(crate) fn publish(report: Report, profile: Option<Profile>, prepared: Prepared) {
+pub(crate) fn publish(
+    report: Report,
+    path: Option<PathBuf>,
+    profile: Option<Profile>,
+    prepared: Prepared,
+) {
     let Prepared { simulation, observing, beside, .. } = prepared;
-    let path = settings::report_path().filter(|path| report::write(&report, path));
+    let path = path.filter(|path| report::write(&report, path));
     let (started, owner) = (Instant::now(), std::process::id());
     if let Ok(mut slot) = RUN.lock() {
         *slot = Some(Run { report, path, profile, simulation, observing, beside, started, owner });
@@ -66,18 +71,31 @@ impl Run {
         self.path.iter().for_each(|path| _ = report::write(&self.report, path));
     }
 
+    /// Leaves the probes and the transfer points as the next context's plugin expects them.
+    pub fn make_way(&mut self) {
+        self.observing.iter_mut().for_each(Observing::switch_off);
+        if self.is_own() {
+            self.learn();
+        }
+        loops::set_noted(false);
+        transfers::close_all();
+    }
+
+    fn learn(&mut self) {
+        let Some(simulation) = &self.simulation else { return };
+        if let Some(beside) = self.beside.take() {
+            beside.finish(simulation, self.started.elapsed().as_secs_f64(), &mut self.report);
+        }
+        watch::withdraw_futile();
+        let is_complete = self.observing.as_ref().is_some_and(|it| it.is_complete);
+        let seen = self.observing.take().and_then(Observing::finish);
+        seen.into_iter().for_each(|seen| simulation.learn(seen, is_complete));
+    }
+
     fn finish(mut self) {
         let seconds = self.started.elapsed().as_secs_f64();
         self.profile.take().into_iter().for_each(Profile::finish);
-        if let Some(simulation) = &self.simulation {
-            if let Some(beside) = self.beside.take() {
-                beside.finish(simulation, seconds, &mut self.report);
-            }
-            watch::withdraw_futile();
-            let is_complete = self.observing.as_ref().is_some_and(|it| it.is_complete);
-            let seen = self.observing.take().and_then(Observing::finish);
-            seen.into_iter().for_each(|seen| simulation.learn(seen, is_complete));
-        }
+        self.learn();
         self.report.run_seconds = Some(seconds);
         if self.path.is_some() {
             let handles = self.simulation.as_ref().map(|it| it.elaboration.handles());

@@ -36,10 +36,11 @@ pub(crate) struct Prepared {
 pub(crate) fn accelerate(
     kernel: &'static Kernel,
     settings: Settings,
+    is_later: bool,
     report: &mut Report,
     prepared: &mut Prepared,
 ) -> Result<()> {
-    let program = images::survey();
+    let program = images::survey(images::is_of_an_earlier_context);
     let mut memory = OwnMemory::open(&program.images)?;
     let elaboration = Elaboration::enumerate(kernel, &program.images, &program.units, &memory)
         .map_err(|reason| anyhow!(reason))?;
@@ -66,6 +67,9 @@ pub(crate) fn accelerate(
         design: elaboration.design.clone(),
         stack: memory.mappings.stack,
     };
+    if is_later {
+        Observer::of_native_code(&snapshot, &memory).clear();
+    }
     let key =
         settings.cache.as_ref().map(|_| entries::key(&snapshot, &memory, settings.is_stress_test));
     let simulation = Simulation { settings, elaboration, snapshot, topology, key };

@@ -28,8 +28,10 @@ pub struct Report {
     pub processes: Tally,
     /// Processes that were spawned after elaboration. Known at a normal exit.
     pub spawned: Tally,
-    /// Simulation contexts after the first, which run natively. Known at a normal exit.
+    /// Simulation contexts after the first, which the other members do not describe. Known at a normal exit.
     pub later_contexts: u64,
+    /// How many of those got specialised code.
+    pub later_contexts_optimized: u64,
     /// Whether an observation guided the code.
     pub guided: bool,
     /// Whether this run's own is being taken, for a later compile.

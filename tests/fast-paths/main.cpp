@@ -15,6 +15,18 @@ struct Alone : sc_module {
     }
 };
 
+// The same, with a vector that goes into a VCD file.
+struct Traced : sc_module {
+    sc_dt::sc_bv<40> bits = 1;
+    SC_CTOR(Traced) {
+        sc_trace(sc_create_vcd_trace_file("traced"), bits, "bits");
+        SC_THREAD(run);
+    }
+    void run() {
+        for (;;) bits = sc_dt::sc_bv<40>(bits.range(30, 0).to_uint() * 5), wait(1, SC_NS);
+    }
+};
+
 // Uses each kind of wait, trigger and notification every few nanoseconds.
 struct Relay : sc_module {
     sc_event at_once, after_delta, after_time, tick;
@@ -82,6 +94,7 @@ template <class Design> void simulate() {
 int sc_main(int, char* arguments[]) {
     const std::string design = arguments[1];
     if (design == "alone") simulate<Alone>();
+    if (design == "traced") simulate<Traced>();
     if (design == "relay") simulate<Relay>();
     if (design == "clocked") simulate<Clocked>();
     std::printf("%s, %llu deltas\n", sc_time_stamp().to_string().c_str(), sc_delta_count());

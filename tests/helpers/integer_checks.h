@@ -2,6 +2,7 @@
 #pragma once
 #include "checks.h"
 #include "helpers/big_integers.h"
+#include <utility>
 
 namespace {
 
@@ -89,7 +90,7 @@ void check_integers() {
     // A name that is spelt wrongly would only cost speed, so each must be found.
     EXPECT(tweto::integer_helper(23).real);
 #if SC_VERSION_MAJOR == 2
-    EXPECT(tweto::big_integer_helper(13).real);
+    EXPECT(tweto::big_integer_helper(15).real);
     for (int round = 0; round < 260 * 4; ++round) check_big_integer(1 + round % 260);
 #else
     EXPECT(!tweto::big_integer_helper(0).real);

@@ -1,7 +1,9 @@
 // Calls each helper and the library function that it stands for, and compares what they do.
+#include "arithmetic_checks.h"
 #include "cast_checks.h"
 #include "helpers.h"
 #include "integer_checks.h"
+#include "message_checks.h"
 #include "scheduler/timeline.h"
 #include "stream_checks.h"
 #include <cmath>
@@ -176,6 +178,10 @@ int sc_main(int argc, char* argv[]) {
     check_streams();
     check_casts();
     check_integers();
+    check_vectors();
+    check_arithmetic();
+    check_messages();
+    check_random();
     check_timeline();
     for (int i = 0; i < 400; ++i) check_payload(i % 2, i / 2 % 2);
     unsigned listed = 0;

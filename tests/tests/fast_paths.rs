@@ -66,6 +66,20 @@ fn waits_and_notifications_stay_out_of_the_kernel() -> Result<()> {
     check("relay", &out_of_line, 8)
 }
 
+/// The kernel's cycle would format each value, and resume the thread by a switch.
+#[test]
+fn a_traced_thread_waits_in_place() -> Result<()> {
+    let out_of_line = [
+        "::sleep(",
+        "::pass_through(",
+        "::trace_step(",
+        "::write_changes(",
+        "TraceText",
+        "::changed(",
+    ];
+    check("traced", &out_of_line, 18)
+}
+
 /// Without inlining, each of the 32 stages would cost a call for its method and one for its signal.
 #[test]
 fn clocks_signals_and_short_methods_are_inlined() -> Result<()> {

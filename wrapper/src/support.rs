@@ -93,8 +93,7 @@ impl Support {
     /// An object with the symbol that `bridge/runtime/helpers/payload.h` looks for.
     pub(crate) fn stock_new_mark(&self) -> Result<PathBuf> {
         self.provide("stock-new.o", |scratch, object| {
-            let source =
-                "[[gnu::visibility(\"hidden\")]] extern const bool tweto_stock_new = true;";
+            let source = "[[gnu::visibility(\"hidden\")]] extern const long tweto_stock_new = 1;";
             fs::write(scratch.join("runtime.cpp"), source)?;
             self.compile(scratch, object, &[])
         })

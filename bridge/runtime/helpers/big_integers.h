@@ -75,6 +75,17 @@ template <class Range> Range& narrow_to_range(Range& range, const sc_unsigned& n
     return write_range(range, read_bits(number, 0, std::min(range.length(), number.length())));
 }
 
+// Adds an integer, or a range of one, to the digits of a concatenation. Those above it come later.
+template <class Part> bool add_part(const Part& part, sc_dt::sc_digit* digits, int first) {
+    const unsigned shift = first % DIGIT, width = part.length();
+    const Word bits = value_of_part(part);
+    sc_dt::sc_digit* digit = digits + first / DIGIT;
+    *digit = ((*digit & ((1u << shift) - 1)) | bits << shift) & low_bits(DIGIT);
+    for (unsigned done = DIGIT - shift; done < width; done += DIGIT)
+        *++digit = bits >> done & low_bits(DIGIT);
+    return bits != 0;
+}
+
 #define TWETO_READ(member, mangled, Result)                                                        \
     TWETO_METHOD("K", "20sc_unsigned_subref_r", mangled, read_big_range<Result, &BigRange::member>)
 #define TWETO_WRITE(mangled, Value)                                                                \
@@ -97,6 +108,9 @@ Helper big_integer_helper(std::size_t index) {
         TWETO_NARROW("11sc_int_base", narrow<sc_dt::sc_int_base>),
         TWETO_NARROW("14sc_uint_subref", narrow_to_range<sc_dt::sc_uint_subref>),
         TWETO_NARROW("13sc_int_subref", narrow_to_range<sc_dt::sc_int_subref>),
+        TWETO_METHOD("K", "12sc_uint_base", "15concat_get_dataEPji", add_part<sc_dt::sc_uint_base>),
+        TWETO_METHOD("K", "16sc_uint_subref_r", "15concat_get_dataEPji",
+                     add_part<sc_dt::sc_uint_subref_r>),
     };
     return listed(helpers, index);
 }

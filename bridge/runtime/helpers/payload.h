@@ -1,11 +1,12 @@
 // Bodies for the generic payload's constructor, destructor and extensions.
 #pragma once
 #include "../frozen.h"
+#include "../segments.h"
 #include <dlfcn.h>
 #include <utility>
 
 // The wrapper defines this where the operator new beside the runtime came from libstdc++.a.
-extern "C" [[gnu::weak, gnu::visibility("hidden")]] const bool tweto_stock_new;
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const long tweto_stock_new;
 
 // C++ cannot take the address of a constructor or a destructor.
 namespace tweto::real {
@@ -96,14 +97,10 @@ void adopt(Side* side, Payload* payload) noexcept {
 
 // A program that replaces the allocator can see each payload's allocation.
 bool allocations_are_private() {
-    auto library_of = [](const void* address) {
-        Dl_info info{};
-        return dladdr(address, &info) ? info : Dl_info{"", nullptr, nullptr, nullptr};
-    };
-    auto is_stock_new = [&](const void* function) {
-        const Dl_info library = library_of(function);
-        return std::strstr(library.dli_fname, "/libstdc++.so") ||
-               (&tweto_stock_new && library.dli_fbase == library_of(&tweto_stock_new).dli_fbase);
+    auto is_stock_new = [](const void* function) {
+        const Segment segment = segment_of(function);
+        return std::strstr(segment.path, "/libstdc++.so") ||
+               (&tweto_stock_new && segment.headers == segment_of(&tweto_stock_new).headers);
     };
     // A shared kernel calls the exported one, and a static one the linked one.
     auto is_stock = [&](const char* name, const void* linked) {
@@ -116,7 +113,7 @@ bool allocations_are_private() {
     return is_stock("_Znwm", reinterpret_cast<void*>(static_cast<New>(&::operator new))) &&
            is_stock("_Znam", reinterpret_cast<void*>(static_cast<New>(&::operator new[]))) &&
            is_stock("_ZdaPv", reinterpret_cast<void*>(static_cast<Delete>(&::operator delete[]))) &&
-           std::strstr(library_of(dlsym(RTLD_DEFAULT, "malloc")).dli_fname, "/libc.so");
+           is_in_libc(dlsym(RTLD_DEFAULT, "malloc"));
 }
 
 } // namespace

@@ -24,21 +24,12 @@ using sc_dt::sc_lv_base;
 constexpr unsigned VECTOR_DIGIT = 32;
 template <class Vector> constexpr unsigned ROWS = std::is_same_v<Vector, sc_lv_base> ? 2 : 1;
 
-// In bytes, as `library.rs` has it.
-constexpr std::size_t SPARE_ROOM = 128;
-void* volatile no_room;
-
-// Null, unless `optimizer/src/passes/idioms/digits.rs` puts a local in place of the call.
-[[gnu::noinline]] void* spare_room() noexcept { return no_room; }
-
 template <class Vector> TWETO_INLINE sc_digit* make_digits(Vector& vector, unsigned count) {
 #if SC_VERSION_MAJOR == 3
     if (count <= SC_BASE_VEC_DIGITS) return vector.m_base_vec;
 #endif
     static_cast<void>(vector);
-    const std::size_t size = ROWS<Vector> * sizeof(sc_digit) * count;
-    void* room = spare_room();
-    return static_cast<sc_digit*>(room && size <= SPARE_ROOM ? room : allocate(size));
+    return new_digits(ROWS<Vector> * count);
 }
 
 // Gives the vector its digits, with `value(row, index)` in each.
@@ -80,9 +71,7 @@ void make_logics(sc_lv_base& vector, int length, const sc_dt::sc_logic& level) {
 }
 
 template <class Vector> void copy_vector(Vector& vector, const Vector& source) {
-    // Two words come before a vtable's functions.
-    const void* const* vptr = (ROWS<Vector> == 1 ? real::bits_vtable : real::logics_vtable) + 2;
-    std::memcpy(static_cast<void*>(&vector), &vptr, sizeof vptr);
+    set_class(&vector, ROWS<Vector> == 1 ? real::bits_vtable : real::logics_vtable);
     const sc_digit* digits = source.m_data;
     const unsigned count = source.m_size;
     lay_out(vector, source.m_len, count,

@@ -19,6 +19,8 @@ struct Attendant {
     std::size_t spare_stack = 0;
     std::uint8_t is_wanted = 0;
     bool has_new_cycle = false;
+    // A retired context is running: see `contexts.h`.
+    bool is_lent = false;
 };
 [[gnu::used]] Attendant attendant;
 
@@ -27,6 +29,7 @@ TWETO_INLINE std::uint8_t wants_attention() {
 }
 
 [[gnu::cold, gnu::noinline]] void attend() {
+    if (attendant.is_lent) return;
     __atomic_store_n(&attendant.is_wanted, 0, __ATOMIC_SEQ_CST);
     if (!attendant.serve) return;
     drop_wake_lists();

@@ -21,6 +21,7 @@ struct Node {
     void* receiver;
     Address entry;
     std::uint64_t round; // The last in which it was put on the agenda.
+    Address native;
 };
 
 // A wake list is a row of nodes that ends in one of these.
@@ -44,6 +45,7 @@ struct Fanout {
     // In the order of the processes' addresses.
     Node* nodes = nullptr;
     std::size_t node_count = 0, node_capacity = 0;
+    bool has_lost_a_node = false;
     // The entries of specialised methods lie in this range, and no other code does.
     Address first_entry = ~Address{0}, last_entry = 0;
     // Wake lists that are dropped before they have paid are made again only after a growing rest.
@@ -121,15 +123,27 @@ TWETO_INLINE void drop_wake_lists() {
 // What the optimiser calls.
 [[gnu::used, clang::preserve_most]] void before_other_code() { drop_wake_lists(); }
 
+// qsort would call malloc.
+void sort_nodes() {
+    std::sort(fanout.nodes, fanout.nodes + fanout.node_count,
+              [](const Node& a, const Node& b) { return a.process < b.process; });
+}
+
+Node* node_of(const Process* method) {
+    Node* const end = fanout.nodes + fanout.node_count;
+    Node* node = std::partition_point(fanout.nodes, end,
+                                      [&](const Node& other) { return other.process < method; });
+    return node != end && node->process == method ? node : nullptr;
+}
+
 // Null unless `method` would simply be queued and called.
 Node* checked_node(Process* method) {
     Semantics call = semantics_of(method);
     if (method->m_state != 0 || method->m_trigger_type != Process::STATIC || is_in_reset(method) ||
         !is_specialised(call.function))
         return nullptr;
-    Node* node = std::partition_point(fanout.nodes, fanout.nodes + fanout.node_count,
-                                      [&](const Node& other) { return other.process < method; });
-    if (node == fanout.nodes + fanout.node_count || node->process != method) return nullptr;
+    Node* node = node_of(method);
+    if (!node) return nullptr;
     node->receiver = call.receiver;
     node->entry = call.function;
     return node;
@@ -159,16 +173,16 @@ Node* checked_node(Process* method) {
 }
 
 // A method that gets no node for lack of memory is in no wake list.
-void note_entry(Process* method, Address entry) {
+void note_entry(Process* method, Address entry, Address native) {
     if (fanout.node_count == fanout.node_capacity) {
         std::size_t capacity = 2 * fanout.node_capacity + PAGE / sizeof(Node);
         Node* nodes = map_own<Node>(capacity);
-        if (!nodes) return;
+        if (!nodes) return void(fanout.has_lost_a_node = true);
         std::copy_n(fanout.nodes, fanout.node_count, nodes);
         unmap_own(std::exchange(fanout.nodes, nodes),
                   std::exchange(fanout.node_capacity, capacity));
     }
-    fanout.nodes[fanout.node_count++] = {method, nullptr, 0, 0};
+    fanout.nodes[fanout.node_count++] = {method, nullptr, 0, 0, native};
     // Each listener may need an ending of its own, and there is as much again to spare.
     fanout.lists_size += 4 * method->m_static_events.size();
     note_specialised(entry);
@@ -176,9 +190,7 @@ void note_entry(Process* method, Address entry) {
 
 [[gnu::cold, gnu::noinline]] bool open_fanout() {
     if (!fanout.lists) {
-        // qsort would call malloc.
-        std::sort(fanout.nodes, fanout.nodes + fanout.node_count,
-                  [](const Node& a, const Node& b) { return a.process < b.process; });
+        sort_nodes();
         fanout.agenda = map_own<Node*>(fanout.node_count + 1);
         fanout.lists = map_own<Address>(fanout.lists_size);
         if (!fanout.agenda || !fanout.lists) return false;

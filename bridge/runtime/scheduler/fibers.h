@@ -50,6 +50,10 @@ static_assert(sizeof(Fiber) + sizeof(sc_cor*) <= FIBER_SPACE);
 // The running one, and the one that called sc_start.
 [[gnu::used]] Fiber *running_fiber, *main_fiber;
 
+// The end of this sc_start's slice while its loop waits for a batch of threads, and zero otherwise.
+// A thread can also run inside a method that resets it, and must then return to that method.
+[[gnu::used]] Ticks batch_deadline;
+
 // A jump, where a call would leave the CPU predicting returns into the wrong thread. The list of
 // clobbers covers every register that the optimiser might use on any host.
 TWETO_INLINE void switch_registers(Registers* from, Registers* to) {
@@ -87,17 +91,39 @@ TWETO_INLINE void switch_to(Fiber* next) {
     std::abort();
 }
 
+// What the threads of one context need of the runtime's variables.
+struct Surroundings {
+    Frozen frozen;
+    Parts parts;
+    Fiber *running, *main;
+    Ticks deadline;
+    bool is_lent;
+
+    void exchange() {
+        std::swap(frozen, tweto::frozen);
+        std::swap(parts, tweto::parts);
+        std::swap(running, running_fiber);
+        std::swap(main, main_fiber);
+        std::swap(deadline, batch_deadline);
+        std::swap(is_lent, attendant.is_lent);
+    }
+};
+
+// Each keeps a copy of the plugin, its code and two open files until the program ends.
+constexpr std::size_t MOST_CONTEXTS = 32;
+std::size_t fiber_packages;
+
 struct Fibers final : sc_cor_pkg {
-    // There is only ever one.
     static void* operator new(std::size_t) {
-        alignas(Fibers) static char storage[sizeof(Fibers)];
-        return storage;
+        alignas(Fibers) static char storage[MOST_CONTEXTS][sizeof(Fibers)];
+        return storage[fiber_packages++];
     }
     static void operator delete(void*) {}
 
     sc_cor_pkg* stock;
     Fiber main;
     std::size_t made = 0;
+    const Surroundings own{frozen, parts, &main, &main, 0, true};
 
     explicit Fibers(sc_simcontext* owner) : sc_cor_pkg(owner), stock(owner->m_cor_pkg) {
         running_fiber = main_fiber = &main;
@@ -106,12 +132,14 @@ struct Fibers final : sc_cor_pkg {
     }
 
     ~Fibers() override {
-        running_fiber = main_fiber = nullptr;
+        if (main_fiber == &main) running_fiber = main_fiber = nullptr;
         delete stock;
     }
 
     sc_cor* create(std::size_t size, sc_cor_fn* function, void* argument) override {
-        if (adopt_if_spawned(static_cast<Process*>(argument))) size += spawning.stack_growth;
+        const bool is_retired = main_fiber != &main || attendant.is_lent;
+        if (!is_retired && adopt_if_spawned(static_cast<Process*>(argument)))
+            size += spawning.stack_growth;
         size += attendant.spare_stack;
         // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
         std::size_t stagger = made++ % 16 * 256;
@@ -134,8 +162,16 @@ struct Fibers final : sc_cor_pkg {
     // Stock code has run before this, and runs again after it.
     void yield(sc_cor* next) override {
         drop_wake_lists();
+        if (TWETO_RARELY(main_fiber != &main)) return yield_when_retired(next);
         switch_to(static_cast<Fiber*>(next));
         drop_wake_lists();
+    }
+
+    [[gnu::noinline]] void yield_when_retired(sc_cor* next) {
+        Surroundings other = own;
+        other.exchange();
+        switch_to(static_cast<Fiber*>(next));
+        other.exchange();
     }
 
     void abort(sc_cor* next) override {

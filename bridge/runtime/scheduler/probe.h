@@ -2,10 +2,10 @@
 #pragma once
 #include "fibers.h"
 #include "../library.h"
+#include "../segments.h"
 #include "observers.h"
 #include "timeline.h"
 #include <algorithm>
-#include <link.h>
 #include <sysc/communication/sc_host_mutex.h>
 #include <sysc/communication/sc_host_semaphore.h>
 #include <sysc/kernel/sc_runnable.h>
@@ -66,43 +66,19 @@ bool is_timeline_known() {
            compare(&late, &early) < 0 && compare(&late, &late) == 0;
 }
 
-bool is_writable_word(Address word) {
-    auto visit = [](dl_phdr_info* image, std::size_t, void* data) {
-        const Address word = address_of(data);
-        for (auto* it = image->dlpi_phdr; it != image->dlpi_phdr + image->dlpi_phnum; ++it) {
-            Address start = image->dlpi_addr + it->p_vaddr;
-            if (it->p_type == PT_LOAD && it->p_flags & PF_W && start <= word &&
-                word + 8 <= start + it->p_memsz)
-                return 1;
-        }
-        return 0;
-    };
-    return word % 8 == 0 && dl_iterate_phdr(visit, reinterpret_cast<void*>(word)) != 0;
-}
-
-// The list's head has no symbol, but the code that adds to the list holds its distance or its
-// address. The right word is the one that follows an entry being added and taken again.
+// The list's head has no symbol. The right word is the one that follows an entry being added and
+// taken again.
 Timed** find_unused_entries() {
-    constexpr std::size_t CODE_SIZE = 128;
     // Without PIE, the function's address is that of a stub in the executable.
     const SharedKernel library;
-    const auto* code = static_cast<const char*>(
-        library.exists() ? library.find("_ZN7sc_core14sc_event_timed10deallocateEPv")
-                         : reinterpret_cast<void*>(&sc_event_timed::deallocate));
-    for (std::size_t at = 0; code && at < CODE_SIZE; ++at) {
-        std::int32_t operand;
-        std::memcpy(&operand, code + at, sizeof operand);
-        for (Address word : {address_of(code + at + sizeof operand) + operand, Address(operand)}) {
-            if (!is_writable_word(word)) continue;
-            auto** head = reinterpret_cast<Timed**>(word);
-            Timed *before = *head, trial{};
-            sc_event_timed::deallocate(&trial);
-            bool has_followed = *head == &trial && address_of(trial.event) == address_of(before);
-            if (sc_event_timed::allocate() == &trial && has_followed && *head == before)
-                return head;
-        }
-    }
-    return nullptr;
+    const void* code = library.exists() ? library.find("_ZN7sc_core14sc_event_timed10deallocateEPv")
+                                        : reinterpret_cast<void*>(&sc_event_timed::deallocate);
+    return find_variable<Timed*>(code, [](Timed** head) {
+        Timed *before = *head, trial{};
+        sc_event_timed::deallocate(&trial);
+        bool has_followed = *head == &trial && address_of(trial.event) == address_of(before);
+        return sc_event_timed::allocate() == &trial && has_followed && *head == before;
+    });
 }
 
 // Returns why the scheduler must stay the kernel's own, or null after filling in `parts`.

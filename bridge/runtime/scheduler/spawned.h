@@ -12,8 +12,18 @@ struct Spawning {
     Address (*listener)(Address entry, Address receiver) = nullptr;
     std::size_t stack_growth = 0;
     int last_elaborated = 0;
+    // The entry with which the kernel spawns every process.
+    Address virtual_entry = 0;
 };
 [[gnu::used]] Spawning spawning;
+
+// Returns the entry that `process` had.
+Address replace_entry(Process* process, Address entry) {
+    const Address before = semantics_of(process).function;
+    if (process->m_free_host && before % 2 == 1) spawning.virtual_entry = before;
+    std::memcpy(&process->m_semantics_method_p, &entry, sizeof entry);
+    return before;
+}
 
 TWETO_INLINE Address resolve(Semantics call) {
     if (call.function % 2 == 0) return call.function;
@@ -30,8 +40,7 @@ TWETO_INLINE Address resolve(Semantics call) {
     const Semantics call = semantics_of(process);
     const Address native = resolve(call);
     const Address specialised = spawning.listener(native, address_of(call.receiver));
-    std::memcpy(&process->m_semantics_method_p, specialised ? &specialised : &native,
-                sizeof native);
+    replace_entry(process, specialised ? specialised : native);
     if (specialised) note_specialised(specialised);
     return specialised;
 }

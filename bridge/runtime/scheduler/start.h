@@ -9,11 +9,12 @@
 namespace tweto {
 namespace {
 
-// How many contexts have been started. Only the first is accelerated.
 std::uint64_t started_contexts;
 
 // Tweto's fibers live as long as the elaboration that they were made for.
-bool is_adopted(sc_simcontext& candidate) { return main_fiber && candidate.m_cor == main_fiber; }
+bool is_adopted(sc_simcontext& candidate) {
+    return main_fiber && candidate.m_cor == main_fiber && !attendant.is_lent;
+}
 
 bool has_listeners(const sc_event& event) {
     return !event.m_methods_static.empty() || !event.m_methods_dynamic.empty() ||

@@ -23,7 +23,7 @@ bool is_in_a_thread(const void* local) {
 
 // Returns whether the rest of the function has run.
 bool transfer(Address flag, Address* words, std::uint64_t place) {
-    if (!is_in_a_thread(words) || !attendant.at_loop) return false;
+    if (!is_in_a_thread(words) || !attendant.at_loop || attendant.is_lent) return false;
     attend_if_wanted();
     const Address code =
         attendant.at_loop(flag, words, place, address_of(static_cast<sc_object*>(current())),

@@ -12,10 +12,6 @@
 namespace tweto {
 namespace {
 
-// The end of this sc_start's slice while its loop waits for a batch of threads, and zero otherwise.
-// A thread can also run inside a method that resets it, and must then return to that method.
-[[gnu::used]] Ticks batch_deadline;
-
 // One wait in this many goes through a call, so that a loop sees what a signal handler or another
 // host thread has written without synchronising.
 constexpr std::uint64_t WAITS_PER_CALL = 4096;

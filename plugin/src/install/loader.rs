@@ -15,7 +15,6 @@ use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, FromRawFd, IntoRawFd};
-use std::sync::OnceLock;
 use tweto_bridge::Elaboration;
 use tweto_protocol::Address;
 use tweto_protocol::manifest::OFFSET_MARK;
@@ -25,8 +24,6 @@ pub(crate) struct Code {
     library: ManuallyDrop<Library>,
     handle: *mut libc::c_void,
 }
-
-static PATH: OnceLock<String> = OnceLock::new();
 
 impl Code {
     pub fn entry(&self, symbol: &str) -> Result<Address> {
@@ -47,11 +44,6 @@ impl Code {
     }
 }
 
-/// Whether the library at `path` is the specialised code.
-pub(crate) fn is_code(path: &str) -> bool {
-    PATH.get().is_some_and(|own| own == path)
-}
-
 pub(crate) fn load(
     object: &mut [u8],
     slots: &HashMap<&str, u64>,
@@ -66,7 +58,7 @@ pub(crate) fn load(
     let file = copy.context("the limit on open files is too low (ulimit -n)")?.into_raw_fd();
     // A debugger opens this path too, and to it "self" is the debugger.
     let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
-    let path = PATH.get_or_init(|| format!("/proc/{}/fd/{}", process.display(), file));
+    let path = format!("/proc/{}/fd/{}", process.display(), file);
     // SAFETY: the object has no initialisers.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
     let handle = library.context("cannot load the specialised code")?.into_raw();

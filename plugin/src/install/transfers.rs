@@ -87,6 +87,11 @@ pub(crate) fn set_flags() {
     });
 }
 
+pub(crate) fn close_all() {
+    with(|transfers| transfers.open.values_mut().for_each(|it| it.refusals = MOST_REFUSALS));
+    set_flags();
+}
+
 fn set_flag(flag: Address, is_set: bool) {
     // SAFETY: the byte is a flag of a loaded unit, and its hook is set.
     unsafe { (flag.0 as *mut u8).write_volatile(is_set.into()) }

@@ -42,6 +42,14 @@ impl Observer {
         Observer { counters, segments, images: snapshot.images.clone(), roots }
     }
 
+    /// Forgets what an earlier context has counted. No probe may be on.
+    pub fn clear(&self) {
+        for (start, counted) in &self.counters {
+            // SAFETY: these are the counters of an image that is loaded.
+            unsafe { (start.0 as *mut u64).write_bytes(0, counted.words() as usize) };
+        }
+    }
+
     /// `list` describes the counters from `start`.
     pub fn add_specialised(&mut self, code: Span, mut start: Address, list: &[Counted]) {
         self.segments.push(code);

@@ -1,6 +1,5 @@
 //! Starts and ends a profile, and describes the program so that `tweto run` can read the samples.
 
-use crate::install::loader;
 use crate::observe::sampler;
 use crate::snapshot::images;
 use crate::snapshot::memory::OwnMemory;
@@ -34,7 +33,7 @@ impl Profile {
     }
 
     pub fn describe(&self) -> Result<()> {
-        let images::Program { images, units, .. } = images::survey();
+        let images::Program { images, units, .. } = images::survey(|_| false);
         let (memory, mut program) = (OwnMemory::without_objects(&images)?, Program::default());
         for unit in &units {
             let functions = functions(unit, &memory);
@@ -46,11 +45,7 @@ impl Profile {
         for (index, image) in images.into_iter().enumerate() {
             let kind = match index {
                 0 => ImageKind::Executable,
-                _ if loader::is_code(&image.path) => ImageKind::Specialised,
-                _ if image.span.contains(Address(functions as *const () as u64)) => {
-                    ImageKind::Plugin
-                }
-                _ => ImageKind::Library,
+                _ => images::own_kind(&image.path).unwrap_or(ImageKind::Library),
             };
             let path = match kind {
                 // These two are files in memory, which end with the simulation.

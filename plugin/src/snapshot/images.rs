@@ -8,6 +8,7 @@ use notes::{Contents, Tables};
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::sync::{Mutex, PoisonError};
 use stubs::Loader;
+use tweto_protocol::samples::ImageKind;
 use tweto_protocol::snapshot::{Image, Unit};
 use tweto_protocol::{Address, Span};
 
@@ -33,10 +34,25 @@ struct Segments {
     notes: Vec<Span>,
 }
 
-pub(crate) fn survey() -> Program {
+/// What the library at `path` is, if it is a file in memory of Tweto's own.
+pub(crate) fn own_kind(path: &str) -> Option<ImageKind> {
+    let name = path.starts_with("/proc/").then(|| std::fs::read_link(path).ok())??;
+    match name.to_str()?.split(' ').next()? {
+        "/memfd:tweto-plugin" => Some(ImageKind::Plugin),
+        "/memfd:tweto-code" => Some(ImageKind::Specialised),
+        _ => None,
+    }
+}
+
+/// The plugins and the code of earlier contexts would give each later one a key of its own.
+pub(crate) fn is_of_an_earlier_context(image: &Image) -> bool {
+    own_kind(&image.path).is_some() && !image.span.contains(Address(own_kind as *const () as u64))
+}
+
+pub(crate) fn survey(is_left_out: impl Fn(&Image) -> bool) -> Program {
     // SAFETY: the loader gave each description.
     let described = loaded_images().into_iter().flat_map(|info| unsafe { describe(&info) });
-    let (images, segments): (Vec<_>, Vec<_>) = described.unzip();
+    let (images, segments): (Vec<_>, Vec<_>) = described.filter(|it| !is_left_out(&it.0)).unzip();
 
     let mut program = Program { images: images.clone(), ..Program::default() };
     let (mut loader, mut units) = (Held::new(Loader::new(&images, &segments)), Vec::new());

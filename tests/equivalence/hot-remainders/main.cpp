@@ -18,6 +18,10 @@ void run() {
                        unsigned(start + step) % unsigned(size);
             for (unsigned counter = 0; counter < 20; ++counter)
                 hash = hash * 31 + counter % unsigned(size);
+            // This one wraps round, and starts from zero again.
+            const unsigned char divisor = size | 1;
+            for (unsigned long counter = 0; counter < 600u + start % 2; ++counter)
+                hash = hash * 31 + static_cast<unsigned char>(counter) % divisor;
             std::printf("%d %d %lx\n", start, size, hash);
         }
 }

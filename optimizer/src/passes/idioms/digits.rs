@@ -1,4 +1,4 @@
-//! Moves the digits of a temporary `sc_bv` or `sc_lv` from the heap into a local.
+//! Moves the digits of a temporary `sc_bv`, `sc_lv` or `sc_biguint` from the heap into a local.
 //!
 //! The helpers that make a vector first ask `spare_room` for memory, which natively has none. That
 //! call becomes a local if its result is only read, written, compared and deleted. Each such
