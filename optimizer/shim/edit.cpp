@@ -2,6 +2,9 @@
 #include <llvm-c/Core.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Error.h>
@@ -90,10 +93,33 @@ LLVMValueRef tweto_change_to_call(LLVMValueRef call) {
     return invoke ? wrap(changeToCall(invoke)) : call;
 }
 
+// In place of an invoke, LLVM turns the callee's calls into invokes too, and those keep attributes
+// but lose metadata. So each call is numbered by an attribute, and then given its metadata again.
 bool tweto_inline(LLVMValueRef value) {
+    constexpr char number[] = "tweto-original";
     auto* call = unwrap<CallBase>(value);
+    SmallVector<CallInst*> originals;
+    if (isa<InvokeInst>(call))
+        for (Instruction& instruction : instructions(call->getCalledFunction())) {
+            auto* original = dyn_cast<CallInst>(&instruction);
+            if (!original || original->doesNotThrow() || isa<IntrinsicInst>(original)) continue;
+            original->addFnAttr(
+                Attribute::get(call->getContext(), number, utostr(originals.size())));
+            originals.push_back(original);
+        }
     InlineFunctionInfo info;
-    return InlineFunction(*call, info, /*MergeAttributes=*/true).isSuccess();
+    const bool is_inlined = InlineFunction(*call, info, /*MergeAttributes=*/true).isSuccess();
+    for (CallBase* copy : info.InlinedCallSites) {
+        unsigned index;
+        if (!copy->hasFnAttr(number) ||
+            copy->getFnAttr(number).getValueAsString().getAsInteger(10, index))
+            continue;
+        for (StringRef kind : {"tweto.site", "tweto.cast"})
+            copy->setMetadata(kind, originals[index]->getMetadata(kind));
+        copy->removeFnAttr(number);
+    }
+    for (CallInst* original : originals) original->removeFnAttr(number);
+    return is_inlined;
 }
 
 // Makes `if (condition) copy else call`, and returns the copy.

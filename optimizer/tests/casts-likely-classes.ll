@@ -56,7 +56,7 @@ define ptr @test(ptr %device) {
 ; if.true.direct_targ1:
 ;   br label %if.end.icp3
 ; if.false.orig_indirect2:
-;   %memory = call ptr @__dynamic_cast(ptr %0, ptr @Device, ptr @Memory, i64 -2), !tweto.settled !tweto.cast
+;   %memory = call ptr @__dynamic_cast(ptr %0, ptr @Device, ptr @Memory, i64 -2) !tweto.settled !tweto.cast
 ;   br label %if.end.icp3
 ; if.end.icp3:
 ;   %6 = phi ptr [ %memory, %if.false.orig_indirect2 ], [ null, %if.true.direct_targ1 ]

@@ -51,7 +51,7 @@ define void @test(i64 %index) {
 ;   call void @uart.write(ptr %object)
 ;   br label %if.end.icp6
 ; if.false.orig_indirect5:
-;   call void %write(ptr %object), !tweto.settled
+;   call void %write(ptr %object) !tweto.settled
 ;   br label %if.end.icp6
 ; if.end.icp6:
 ;   br label %if.end.icp3

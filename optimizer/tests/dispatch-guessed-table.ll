@@ -45,7 +45,7 @@ define void @test(i64 %port) {
 ;   call void @uart.write(ptr @uart)
 ;   br label %if.end.icp3
 ; if.false.orig_indirect2:
-;   call void %write(ptr %target), !tweto.settled
+;   call void %write(ptr %target) !tweto.settled
 ;   br label %if.end.icp3
 ; if.end.icp3:
 ;   br label %if.end.icp

@@ -27,6 +27,6 @@ define void @test() {
 ;   call void @llvm.memset.p0.i64(ptr noundef nonnull align 1 dereferenceable(16) %local.i, i8 0, i64 16, i1 false)
 ;   call void @use(ptr nonnull %local.i)
 ;   call void @llvm.lifetime.end.p0(i64 16, ptr nonnull %local.i)
-;   call void @large(), !tweto.settled
+;   call void @large() !tweto.settled
 ;   ret void
 ; }

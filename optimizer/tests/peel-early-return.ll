@@ -25,6 +25,6 @@ done:
 ;   %common.ret.op = phi i16 [ %4, %3 ], [ -1, %2 ]
 ;   ret i16 %common.ret.op
 ; 3:
-;   %4 = call signext i16 @test(ptr byval([3 x i64]) %0, i64 %1), !tweto.settled
+;   %4 = call signext i16 @test(ptr byval([3 x i64]) %0, i64 %1) !tweto.settled
 ;   br label %common.ret
 ; }

@@ -60,7 +60,7 @@ define void @update_channels(ptr %channel) {
 ; if.false.orig_indirect:
 ;   %update = load ptr, ptr %vtable, align 8
 ;   call void @tell()
-;   call void %update(ptr %0), !tweto.settled !tweto.site
+;   call void %update(ptr %0) !tweto.site !tweto.settled
 ;   br label %if.end.icp
 ; if.end.icp:
 ;   ret void

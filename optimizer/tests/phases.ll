@@ -66,7 +66,7 @@ define void @cycle() {
 ;   br label %if.end.icp
 ; if.false.orig_indirect:
 ;   %update = load ptr, ptr %vtable, align 8
-;   call void %update(ptr %0), !tweto.settled !tweto.site
+;   call void %update(ptr %0) !tweto.site !tweto.settled
 ;   br label %if.end.icp
 ; if.end.icp:
 ;   ret void
@@ -109,7 +109,7 @@ define void @cycle() {
 ;   br label %update_channels.tweto.exit
 ; if.false.orig_indirect.i1:
 ;   %update.i = load ptr, ptr %vtable.i, align 8
-;   call void %update.i(ptr %channel), !tweto.settled !tweto.site
+;   call void %update.i(ptr %channel) !tweto.site !tweto.settled
 ;   br label %update_channels.tweto.exit
 ; update_channels.tweto.exit:
 ;   ret void

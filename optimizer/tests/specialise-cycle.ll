@@ -21,6 +21,6 @@ define void @test(ptr %this) {
 ; define internal void @result(ptr %0) {
 ;   call void @visit(ptr nonnull @ping)
 ;   call void @visit(ptr nonnull @pong)
-;   call void @test(ptr nonnull @ping), !tweto.settled !tweto.site
+;   call void @test(ptr nonnull @ping) !tweto.site !tweto.settled
 ;   ret void
 ; }

@@ -30,7 +30,7 @@ define void @test() {
 ; ---- expected
 ; define internal void @test.tweto(ptr %0) {
 ;   %socket = load ptr, ptr @current, align 8
-;   call void @transport.tweto(ptr %socket), !tweto.settled
+;   call void @transport.tweto(ptr %socket) !tweto.settled
 ;   ret void
 ; }
 ; define internal void @transport.tweto(ptr %0) {
@@ -46,10 +46,10 @@ define void @test() {
 ;   %2 = icmp eq ptr %callback, @callback
 ;   br i1 %2, label %if.true.direct_targ, label %if.false.orig_indirect, !prof [2000, 1]
 ; if.true.direct_targ:
-;   call void @callback.tweto(), !tweto.settled !tweto.site
+;   call void @callback.tweto() !tweto.site !tweto.settled
 ;   br label %common.ret
 ; if.false.orig_indirect:
-;   call void %callback(), !tweto.settled !tweto.site
+;   call void %callback() !tweto.site !tweto.settled
 ;   br label %common.ret
 ; }
 ; define internal void @callback.tweto() {

@@ -2,6 +2,7 @@
 
 use super::program::Program;
 use crate::llvm::{Function, Value};
+use crate::remarks::sites;
 use crate::world::{DOUBTFUL, World};
 use std::cmp::Reverse;
 use tweto_protocol::Address;
@@ -14,6 +15,9 @@ pub(super) fn print(
     natives: Vec<(String, Address)>,
 ) -> String {
     assert!(function.is_valid(), "{}", function.print());
+    // Attributes are printed only as a number.
+    let settled = function.calls().into_iter().filter(|&call| sites::is_settled(call));
+    settled.for_each(|call| call.set_node("tweto.settled", &[]));
     let mut text = function.print();
     let mut slots = world.slots();
     slots.extend(natives.into_iter().filter(|(name, _)| name.starts_with("native")));

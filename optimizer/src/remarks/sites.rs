@@ -13,7 +13,8 @@ use tweto_protocol::Address;
 use tweto_protocol::report::{NativeTarget, Site, SiteOutcome, Source};
 
 const SITE: &str = "tweto.site";
-const SETTLED: &str = "tweto.settled";
+/// An attribute, since LLVM drops metadata when it rewrites a call.
+const SETTLED: &str = "tweto-settled";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SiteId(usize);
@@ -176,9 +177,9 @@ pub(crate) fn id(call: Value) -> Option<SiteId> {
 
 /// Marks a call as final: a guard's fall-back, or one that is to stay native.
 pub(crate) fn settle(call: Value) {
-    call.set_node(SETTLED, &[]);
+    call.call_set(SETTLED, "");
 }
 
 pub(crate) fn is_settled(call: Value) -> bool {
-    call.metadata(SETTLED).is_some()
+    call.call_setting(SETTLED).is_some()
 }
