@@ -97,6 +97,7 @@ impl<'m> Constants<'m> {
                 self.add_if(is_valid, field, 4 * WORD);
                 self.add_if(is_valid, cell, MEMBER_POINTER);
             }
+            _ => unreachable!("the runtime has no other shape"),
         }
     }
 

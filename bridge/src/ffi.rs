@@ -1,20 +1,63 @@
-//! Mirrors `runtime/kernel.h`.
+//! The Rust side of `runtime/kernel.h`. cxx checks the enums against the header. The structs are
+//! mirrored, since the runtime is compiled on users' machines without cxx's generated headers.
 
-// C++ constructs the variants.
-#![allow(dead_code)]
 #![allow(clippy::missing_safety_doc, reason = "the header has the contracts")]
 
 use cxx::{ExternType, kind::Trivial, type_id};
 use std::ffi::c_char;
 
-pub use bridge::Kernel;
+pub use bridge::{Category, Kernel, Role, Shape};
 
 #[cxx::bridge(namespace = "tweto")]
 mod bridge {
+    #[repr(u64)]
+    enum Category {
+        Other,
+        Module,
+        Port,
+        Export,
+        Channel,
+        EventQueue,
+        Method,
+        Thread,
+        CThread,
+    }
+
+    #[repr(u64)]
+    enum Shape {
+        Pointer,
+        Flag,
+        BoundPointer,
+        Capacity,
+        Interfaces,
+        Table,
+        Binders,
+        Member,
+        Callback,
+        Owner,
+        UncheckedOwner,
+        Functor,
+    }
+
+    #[repr(u64)]
+    enum Role {
+        Equivalent,
+        DeferredConstructor,
+        DeferredDestructor,
+        DeferredAccessor,
+        Scheduler,
+        Native,
+        WhereHot,
+        LastResort,
+    }
+
     unsafe extern "C++" {
         include!("tweto-bridge/runtime/kernel.h");
 
         type Kernel;
+        type Category;
+        type Shape;
+        type Role;
         type Object = super::Object;
         type Entry = super::Entry;
         type Field = super::Field;
@@ -59,20 +102,6 @@ mod bridge {
     }
 }
 
-#[repr(u64)]
-#[derive(Clone, Copy)]
-pub enum Category {
-    Other,
-    Module,
-    Port,
-    Export,
-    Channel,
-    EventQueue,
-    Method,
-    Thread,
-    CThread,
-}
-
 #[repr(C)]
 pub struct Object {
     pub name: *const c_char,
@@ -87,41 +116,11 @@ pub struct Entry {
     pub adjustment: i64,
 }
 
-#[repr(u64)]
-#[derive(Clone, Copy)]
-pub enum Shape {
-    Pointer,
-    Flag,
-    BoundPointer,
-    Capacity,
-    Interfaces,
-    Table,
-    Binders,
-    Member,
-    Callback,
-    Owner,
-    UncheckedOwner,
-    Functor,
-}
-
 #[repr(C)]
 pub struct Field {
     pub prefix: *const c_char,
     pub offset: u64,
     pub shape: Shape,
-}
-
-#[repr(u64)]
-#[derive(Clone, Copy)]
-pub enum Role {
-    Equivalent,
-    DeferredConstructor,
-    DeferredDestructor,
-    DeferredAccessor,
-    Scheduler,
-    Native,
-    WhereHot,
-    LastResort,
 }
 
 #[repr(C)]

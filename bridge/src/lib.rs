@@ -258,6 +258,7 @@ fn helpers(kernel: &Kernel) -> Vec<Helper> {
             ffi::Role::Native => Role::Native,
             ffi::Role::WhereHot => Role::WhereHot,
             ffi::Role::LastResort => Role::LastResort,
+            _ => unreachable!("the runtime has no other role"),
         },
     };
     helpers.map(convert).collect()

@@ -141,10 +141,11 @@ pub fn is_tree_helper(name: &str) -> bool {
     ["9next_node", "13previous_node"].iter().any(|part| name.contains(part))
 }
 
-/// The kernel's trace files, and what they hold for each traced value.
+/// The kernel's trace files, what they hold for each traced value, and the runtime's writer.
 pub fn is_tracing(name: &str) -> bool {
-    name.contains("7sc_core")
-        && ["trace_cycle", "sc_trace", "vcd_", "wif_"].iter().any(|part| name.contains(part))
+    let has_any = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    name.contains("7sc_core") && has_any(&["trace_cycle", "sc_trace", "vcd_", "wif_"])
+        || name.contains(RUNTIME_NAMESPACE) && has_any(&["10trace_step", "13write_changes"])
 }
 
 pub fn is_reporting(name: &str) -> bool {

@@ -87,7 +87,8 @@ void check_vectors() {
         check_narrowing<sc_int_base>(random_vector<sc_bv_base>(width));
         const sc_lv_base logics = random_vector<sc_lv_base>(width);
         EXPECT(tweto::has_no_unknowns(logics) == logics.is_01());
-        EXPECT(tweto::logics_to_unsigned(logics) == logics.to_uint());
+        if (SC_VERSION_MAJOR == 2 || logics.is_01())
+            EXPECT(tweto::logics_to_unsigned(logics) == logics.to_uint());
     }
     // The functions of ranges are found only if the program has not inlined them all.
     EXPECT(tweto::vector_helper(16).real);

@@ -59,6 +59,8 @@ struct Top : sc_module {
     Engine engines[2] = {{3}, {7}};
     Counter counters[2];
     std::uint32_t ticks = 0;
+    // A loop that is known to be short gets no transfer point.
+    int sides = 2;
 
     SC_CTOR(Top) {
         SC_THREAD(results);
@@ -158,7 +160,7 @@ struct Top : sc_module {
     // Each level passes a transfer point, on a stack that has little room natively.
     [[gnu::noinline]] std::uint32_t descend(int depth) {
         std::uint32_t sum = 0;
-        for (int side = 0; side < 2 + int(sum == 1); ++side)
+        for (int side = 0; side < sides; ++side)
             sum += side == 0 && depth > 0 ? descend(depth - 1) : read(depth);
         return sum;
     }

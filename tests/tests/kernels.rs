@@ -3,12 +3,14 @@
 use anyhow::Result;
 use tweto_tests::{Compiler, Kernel, Release, check_equivalence, fixture, with_scratch};
 
-const CASES: [&str; 7] = [
+const CASES: [&str; 9] = [
     "planned-methods",
     "planned-observers",
     "library-signals",
     "start-without-activity",
     "vcd-trace",
+    "vcd-kinds",
+    "vector-temporaries",
     "wait-horizon-disturbed",
     "extensions-memory-manager",
 ];

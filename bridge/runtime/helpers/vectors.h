@@ -10,7 +10,8 @@
 namespace tweto::real {
 extern const void* const bits_vtable[] asm("_ZTVN5sc_dt10sc_bv_baseE");
 extern const void* const logics_vtable[] asm("_ZTVN5sc_dt10sc_lv_baseE");
-sc_dt::sc_digit logics_to_unsigned(const sc_dt::sc_lv_base&) asm(
+// SystemC 3 leaves this to the model to compile.
+[[gnu::weak]] sc_dt::sc_digit logics_to_unsigned(const sc_dt::sc_lv_base&) asm(
     "_ZNK5sc_dt8sc_proxyINS_10sc_lv_baseEE20to_anything_unsignedEv");
 } // namespace tweto::real
 
