@@ -131,13 +131,14 @@ void start_plugin() {
     errno = saved_errno;
 }
 
-// A program with many short contexts must not spend its time on starting the plugin.
+// A program with many short contexts must not spend its time on starting the plugin. Observing a
+// context costs about as much again.
 bool has_made_way() {
     return finish_plugin &&
            make_way(
                [] {
                    return spent_starting <
-                          std::chrono::milliseconds(20) + (Clock::now() - first_start) / 30;
+                          std::chrono::milliseconds(10) + (Clock::now() - first_start) / 100;
                },
                [] {
                    const int saved_errno = errno;
