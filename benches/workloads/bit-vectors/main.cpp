@@ -23,16 +23,16 @@ struct Stage : sc_module {
     void tick() {
         const sc_bv<72> packet = packet_in.read();
         const sc_lv<16> control = control_in.read();
-        sc_bv<32> address = packet.range(63, 32);
+        sc_bv<30> address = packet.range(61, 32);
         sc_uint<32> data = packet.range(31, 0).to_uint();
         sc_bv<8> tag = packet.range(71, 64);
-        if (control[0] == SC_LOGIC_1) address = (address << 3) ^ (address >> 5) ^ sc_bv<32>(data);
+        if (control[0] == SC_LOGIC_1) address = (address << 3) ^ (address >> 5) ^ sc_bv<30>(data);
         data = data * 69069 + control.range(15, 8).to_uint() + ++count;
         tag = (tag.range(6, 0), sc_bv<1>(int(address.xor_reduce())));
 
         sc_bv<72> next;
         next.range(71, 64) = tag;
-        next.range(63, 32) = address;
+        next.range(61, 32) = address;
         next.range(31, 0) = data;
         packet_out.write(next);
         sc_lv<16> flags = data.range(27, 12).to_uint();
