@@ -72,9 +72,10 @@ int sc_main(int argc, char* argv[]) {
     sc_start(2'500'000 * scale, SC_NS);
     sc_close_vcd_trace_file(file);
 
+    // The header starts with the dates of this run and of the kernel's build, which are left out.
     std::ifstream text(path + ".vcd");
     std::string line;
-    while (std::getline(text, line) && line != "$version") {
+    while (std::getline(text, line) && line != "$timescale") {
     }
     std::size_t sum = 0;
     while (std::getline(text, line)) sum = sum * 31 + std::hash<std::string>()(line);
