@@ -84,8 +84,8 @@ pub enum Counted {
     /// With how many follow one another.
     Blocks(usize, u32, u32),
     Site(usize, u32),
-    /// The calls of a site that go directly to this target.
-    Arm(usize, u32, Near),
+    /// The calls of a site that go directly to this target, and to this receiver if it is known.
+    Arm(usize, u32, Near, Option<Near>),
 }
 
 impl Counted {

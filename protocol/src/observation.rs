@@ -56,6 +56,37 @@ impl Near {
     }
 }
 
+/// Finds the [`Near`] of an address.
+pub struct Locator {
+    images: Vec<Image>,
+    /// In order, with the index of each.
+    roots: Vec<(Address, usize)>,
+}
+
+impl Locator {
+    /// An address that is further than this from every root is in no object of the design.
+    const REACH: u64 = 1 << 20;
+
+    pub fn new(images: &[Image], roots: &[Address]) -> Locator {
+        let mut roots: Vec<_> = roots.iter().copied().zip(0..).collect();
+        roots.sort_unstable();
+        Locator { images: images.to_vec(), roots }
+    }
+
+    pub fn near(&self, address: Address) -> Option<Near> {
+        Near::in_image(address, &self.images).or_else(|| {
+            let (below, above) =
+                self.roots.split_at(self.roots.partition_point(|it| it.0 < address));
+            let near = |&(root, index): &(Address, usize)| {
+                Near(index, address.0.wrapping_sub(root.0) as i64)
+            };
+            let nears = below.last().into_iter().chain(above.first()).map(near);
+            let nearest = nears.min_by_key(|near| near.1.unsigned_abs());
+            nearest.filter(|near| near.1.unsigned_abs() < Self::REACH)
+        })
+    }
+}
+
 impl Observation {
     /// How many blocks have run, in all.
     pub fn work(&self) -> u64 {

@@ -103,3 +103,19 @@ fn short_runs_keep_their_code_until_a_long_one() -> Result<()> {
         expect(&run(program, SHORT, "first")?, "miss", true)
     })
 }
+
+/// Were the idle devices taken to be as busy as the first, their native calls would seem to end
+/// watched code too often for the bus's map to be worth watching.
+#[test]
+fn idle_devices_on_a_bus_cost_the_busy_one_nothing() -> Result<()> {
+    with_scratch("idle-devices", |scratch| {
+        let program = Compiler::under_test().build(&fixture("idle-devices"), scratch)?;
+        expect(&run(&program, LONG, "0")?, "miss", false)?;
+        let guided = run(&program, LONG, "0")?;
+        expect(&guided, "miss", true)?;
+        ensure!(guided["watch"]["words"].as_u64() > Some(0), "{}", guided["watch"]);
+        // The same code, when the work goes to a device that was idle.
+        ensure!(run(&program, "20000", "5")?["guided"] == true);
+        Ok(())
+    })
+}

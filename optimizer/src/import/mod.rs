@@ -69,7 +69,8 @@ impl<'w> Importer<'w> {
             addresses,
             locators: HashSet::new(),
             wait_horizon: None,
-            probes: matches!(guidance, Guidance::Probes).then(|| Probes::new(world.module)),
+            probes: matches!(guidance, Guidance::Probes)
+                .then(|| Probes::new(world.module, world.snapshot)),
             observed: match guidance {
                 Guidance::Observed(seen) => Some(Observed::new(seen, world.snapshot.roots())),
                 _ => None,
@@ -92,9 +93,10 @@ impl<'w> Importer<'w> {
         self.observed.as_ref().zip(work).is_some_and(|(observed, work)| !observed.is_hot(work))
     }
 
-    /// Makes an indirect call a direct one to the native function at `target`.
-    pub fn make_direct(&mut self, call: Value, target: Address) {
-        self.probes.iter_mut().for_each(|probes| probes.count_arm(self.world, call, target));
+    /// Makes an indirect call a direct one to the native function at `target`. The `receiver` is
+    /// only for the observation.
+    pub fn make_direct(&mut self, call: Value, target: Address, receiver: Option<Address>) {
+        self.probes.iter_mut().for_each(|probes| probes.count_arm(call, target, receiver));
         call.set_callee(self.native(target, call.call_type()));
     }
 

@@ -7,12 +7,12 @@
 use super::edges;
 use super::marks;
 use crate::llvm::{Builder, Function, Module, Opcode, Type, Value};
-use crate::world::World;
 use std::collections::{HashMap, HashSet};
 use tweto_protocol::Address;
 use tweto_protocol::manifest::Counted;
-use tweto_protocol::observation::Near;
+use tweto_protocol::observation::Locator;
 use tweto_protocol::probes::{BLOCK_PROBE, COUNTERS_SYMBOL, SITE_PROBE};
+use tweto_protocol::snapshot::Snapshot;
 
 pub(crate) struct Probes {
     counters: Value,
@@ -20,12 +20,14 @@ pub(crate) struct Probes {
     /// The index of the first counter of each.
     places: HashMap<Counted, u32>,
     length: u32,
+    locator: Locator,
 }
 
 impl Probes {
-    pub fn new(module: Module) -> Probes {
+    pub fn new(module: Module, snapshot: &Snapshot) -> Probes {
         let counters = module.add_external(COUNTERS_SYMBOL, 8);
-        Probes { counters, list: Vec::new(), places: HashMap::new(), length: 0 }
+        let locator = Locator::new(&snapshot.images, &snapshot.roots());
+        Probes { counters, list: Vec::new(), places: HashMap::new(), length: 0, locator }
     }
 
     fn counter(&mut self, counted: Counted, offset: u32) -> Value {
@@ -56,10 +58,12 @@ impl Probes {
     }
 
     /// For an indirect call that has just become a direct one.
-    pub fn count_arm(&mut self, world: &World, call: Value, target: Address) {
-        let target = Near::in_image(target, &world.snapshot.images);
-        if let Some(((unit, site), target)) = marks::take_site(call).zip(target) {
-            call.add_probe(BLOCK_PROBE[0][0], &[self.counter(Counted::Arm(unit, site, target), 0)]);
+    pub fn count_arm(&mut self, call: Value, target: Address, receiver: Option<Address>) {
+        let receiver = receiver.and_then(|receiver| self.locator.near(receiver));
+        if let Some(((unit, site), target)) = marks::take_site(call).zip(self.locator.near(target))
+        {
+            let counted = Counted::Arm(unit, site, target, receiver);
+            call.add_probe(BLOCK_PROBE[0][0], &[self.counter(counted, 0)]);
         }
     }
 

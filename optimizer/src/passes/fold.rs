@@ -62,7 +62,7 @@ pub(crate) fn run_with(
             if let Some(reason) = shop.refusal(target.address()) {
                 shop.hinder(sites::id(instruction), target.address(), &reason);
             }
-            shop.importer.make_direct(instruction, target.address());
+            shop.importer.make_direct(instruction, target.address(), None);
             folded.calls += 1;
         }
     }

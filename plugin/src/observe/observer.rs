@@ -9,12 +9,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use tweto_protocol::manifest::Counted;
-use tweto_protocol::observation::{Calls, Near, Observation, Spawned};
+use tweto_protocol::observation::{Calls, Locator, Near, Observation, Spawned};
 use tweto_protocol::snapshot::{Image, Memory, Snapshot};
 use tweto_protocol::{Address, Span};
-
-/// An address that is further than this from every root is in no object of the design.
-const REACH: u64 = 1 << 20;
 
 pub(crate) struct Observer {
     /// What the counters stand for that start at each address. A unit's are all taken for blocks,
@@ -22,8 +19,8 @@ pub(crate) struct Observer {
     counters: BTreeMap<Address, Counted>,
     segments: Vec<Span>,
     images: Vec<Image>,
-    /// With the index of each. They are sorted only when the run ends.
-    roots: Vec<(Address, usize)>,
+    /// They are sorted only when the run ends.
+    roots: Vec<Address>,
 }
 
 impl Observer {
@@ -38,8 +35,7 @@ impl Observer {
         }
         segments.sort();
         segments.dedup();
-        let roots = snapshot.roots().into_iter().zip(0..).collect();
-        Observer { counters, segments, images: snapshot.images.clone(), roots }
+        Observer { counters, segments, images: snapshot.images.clone(), roots: snapshot.roots() }
     }
 
     /// Forgets what an earlier context has counted. No probe may be on.
@@ -77,10 +73,9 @@ impl Observer {
     }
 
     /// A library may have been unloaded by now, and reading through a file cannot fault.
-    pub fn finish(mut self, is_complete: bool) -> Option<Observation> {
+    pub fn finish(self, is_complete: bool) -> Option<Observation> {
         // Only a complete observation has receivers.
-        self.roots.retain(|_| is_complete);
-        self.roots.sort_unstable();
+        let locator = Locator::new(&self.images, if is_complete { &self.roots } else { &[] });
         let (memory, mut seen) = (File::open("/proc/self/mem").ok()?, Observation::default());
         let (mut samples, mut first_calls) =
             (by_site(recorder::samples()), by_site(recorder::first_calls()));
@@ -93,8 +88,8 @@ impl Observer {
             let mut words = (0..).zip(words);
             while let Some((offset, count)) = words.find(|&(_, word)| word != 0) {
                 match counted {
-                    Counted::Arm(unit, site, target) => {
-                        seen.add_calls(unit, site, Calls { target, receiver: None, count });
+                    Counted::Arm(unit, site, target, receiver) => {
+                        seen.add_calls(unit, site, Calls { target, receiver, count });
                     }
                     Counted::Blocks(unit, first, _) if count != recorder::address() => {
                         seen.add_count(unit, first + offset, count);
@@ -104,42 +99,32 @@ impl Observer {
                         let site = start + 8 * u64::from(offset);
                         let own = samples.remove(&site).filter(|_| total > recorder::LOGGED);
                         let own = own.or_else(|| first_calls.remove(&site));
-                        for calls in self.share_out(total, &own.unwrap_or_default()) {
+                        for calls in self.share_out(&locator, total, &own.unwrap_or_default()) {
                             seen.add_calls(unit, first + offset, calls);
                         }
                     }
                 }
             }
         }
-        seen.spawned = spawned::kinds().iter().filter_map(|kind| self.describe(kind)).collect();
+        seen.spawned =
+            spawned::kinds().iter().filter_map(|kind| self.describe(&locator, kind)).collect();
         Some(seen)
     }
 
-    fn share_out(&self, total: u64, samples: &[Sample]) -> Vec<Calls> {
+    fn share_out(&self, locator: &Locator, total: u64, samples: &[Sample]) -> Vec<Calls> {
         let calls = |sample: &Sample| {
             let target = Near::in_image(sample.target, &self.images)?;
             let count = total.div_ceil(samples.len() as u64);
-            Some(Calls { target, receiver: self.near(sample.receiver), count })
+            Some(Calls { target, receiver: locator.near(sample.receiver), count })
         };
         samples.iter().filter_map(calls).collect()
     }
 
-    fn describe(&self, kind: &spawned::Kind) -> Option<Spawned> {
+    fn describe(&self, locator: &Locator, kind: &spawned::Kind) -> Option<Spawned> {
         let functors = kind.functors.iter().take(kind.count);
-        let functors = functors.map(|words| words.map(|word| self.near(Address(word)))).collect();
+        let functors =
+            functors.map(|words| words.map(|word| locator.near(Address(word)))).collect();
         Some(Spawned { entry: Near::in_image(kind.entry, &self.images)?, functors })
-    }
-
-    fn near(&self, address: Address) -> Option<Near> {
-        Near::in_image(address, &self.images).or_else(|| {
-            let (below, above) =
-                self.roots.split_at(self.roots.partition_point(|it| it.0 < address));
-            let near = |&(root, index): &(Address, usize)| {
-                Near(index, address.0.wrapping_sub(root.0) as i64)
-            };
-            let nears = below.last().into_iter().chain(above.first()).map(near);
-            nears.min_by_key(|near| near.1.unsigned_abs()).filter(|it| it.1.unsigned_abs() < REACH)
-        })
     }
 }
 

@@ -40,6 +40,11 @@ impl Arm {
     fn new(tests: Vec<(Value, Word)>, target: Word) -> Arm {
         Arm { tests, target, arguments: Vec::new(), class: None, receivers: Vec::new(), share: 0.0 }
     }
+
+    fn receiver(&self, call: Value) -> Option<Address> {
+        let position = usize::from(call.returns_in_memory());
+        self.arguments.iter().find(|(at, _)| *at == position).map(|(_, word)| word.address())
+    }
 }
 
 struct Dispatch {
@@ -144,16 +149,16 @@ impl Chooser<'_, '_> {
     }
 
     fn by_function(&mut self, call: Value, target: &Target, is_complete: bool) -> Arm {
-        let Target { function, share, ref receivers } = *target;
+        let Target { function, share, .. } = *target;
         let by_class = if is_complete { None } else { self.class_test(call, function) };
-        let receivers = receivers.iter().map(|&(receiver, _)| receiver).collect();
+        let receivers = target.missed_receivers().iter().map(|&(receiver, _)| receiver).collect();
         let test = by_class.unwrap_or((call.callee(), function));
         Arm { receivers, share, ..Arm::new(vec![test], function) }
     }
 
     /// An arm for each observed receiver, if they are few and all have constant fields.
     fn by_receiver(&self, call: Value, target: &Target) -> Option<Vec<Arm>> {
-        let (world, receivers) = (self.shop.world, &target.receivers);
+        let (world, receivers) = (self.shop.world, target.missed_receivers());
         let covered: f64 = receivers.iter().map(|&(_, share)| share).sum();
         (covered > 0.99 && receivers.len() <= budget::SHARED_OBJECTS_OF_A_CLASS).then_some(())?;
         let argument = call.receiver().filter(|argument| argument.ty().is_pointer())?;
@@ -216,8 +221,10 @@ impl Chooser<'_, '_> {
         }
         for target in targets {
             let own: Vec<_> = arms.iter_mut().filter(|arm| arm.target == target.function).collect();
-            let share = target.share / Some(own.len()).filter(|&count| count > 0)? as f64;
-            own.into_iter().for_each(|arm| arm.share = share);
+            (!own.is_empty()).then_some(())?;
+            let objects: Vec<_> = own.iter().map(|arm| arm.receiver(call)).collect();
+            let shares = target.shares_of(&objects);
+            own.into_iter().zip(shares).for_each(|(arm, share)| arm.share = share);
         }
         if marks::count(call).is_some() {
             arms.sort_by(|a, b| b.share.total_cmp(&a.share));
@@ -280,7 +287,7 @@ fn apply(shop: &mut Workshop, call: Value, dispatch: &Dispatch) {
             branch.set_weights(LIKELY, 1);
             sites::settle(std::mem::replace(&mut direct, copy));
         }
-        shop.importer.make_direct(direct, arm.target.address());
+        shop.importer.make_direct(direct, arm.target.address(), arm.receiver(call));
         for &(position, word) in &arm.arguments {
             direct.set_operand(position, world.constant(word, direct.operand(position).ty()));
         }

@@ -11,13 +11,34 @@ use crate::world::Word;
 use std::collections::BTreeMap;
 use tweto_protocol::Address;
 
+/// The share of calls that is spread over all objects, since a sample of a site misses the rare ones.
+const UNSAMPLED: f64 = 1.0 / 64.0;
+
 pub(super) struct Target {
     pub function: Word,
     /// Of the calls that are made here.
     pub share: f64,
-    /// The objects that it was seen to be called on, with their shares of its calls, if the guesses
-    /// at memory have missed them.
-    pub receivers: Vec<(Address, f64)>,
+    /// The objects that it was seen to be called on, with their shares of its calls.
+    receivers: Vec<(Address, f64)>,
+    has_missed: bool,
+}
+
+impl Target {
+    /// Its receivers, if the guesses at memory have missed them.
+    pub fn missed_receivers(&self) -> &[(Address, f64)] {
+        if self.has_missed { &self.receivers } else { &[] }
+    }
+
+    /// Divides its share among `objects`, as its calls were seen to be divided. The sockets on a bus
+    /// are often of one class, and most of them idle.
+    pub fn shares_of(&self, objects: &[Option<Address>]) -> Vec<f64> {
+        let weight = |object: &Option<Address>| {
+            let seen = self.receivers.iter().filter(|(receiver, _)| Some(*receiver) == *object);
+            seen.map(|(_, share)| share).sum::<f64>() + UNSAMPLED / objects.len() as f64
+        };
+        let total: f64 = objects.iter().map(weight).sum();
+        objects.iter().map(|object| self.share * weight(object) / total).collect()
+    }
 }
 
 /// The likeliest comes first.
@@ -50,9 +71,8 @@ fn observed(shop: &mut Workshop, seen: Vec<Seen>, count: f64, has_missed: bool) 
         let work = shop.importer.work_of_calls(address, count * calls / total);
         if !shop.importer.is_idle(work) && shop.world.is_code(address) {
             let receivers = seen.iter().filter_map(|it| Some((it.receiver?, it.count / calls)));
-            let receivers = receivers.filter(|_| has_missed).collect();
-            let function = shop.world.pointer(address);
-            targets.push(Target { function, share: calls / total, receivers });
+            let (function, receivers) = (shop.world.pointer(address), receivers.collect());
+            targets.push(Target { function, share: calls / total, receivers, has_missed });
         }
     }
     targets.sort_by(|a, b| b.share.total_cmp(&a.share));
@@ -69,6 +89,6 @@ fn unobserved(shop: &mut Workshop, mut functions: Vec<Word>) -> Vec<Target> {
     let share = 1.0 / functions.len() as f64;
     functions
         .into_iter()
-        .map(|function| Target { function, share, receivers: Vec::new() })
+        .map(|function| Target { function, share, receivers: Vec::new(), has_missed: false })
         .collect()
 }

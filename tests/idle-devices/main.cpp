@@ -1,0 +1,86 @@
+// A bus whose devices have sockets of one class. The arguments are the number of accesses, and the
+// device that takes all of them.
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <systemc>
+#include <tlm_utils/multi_passthrough_initiator_socket.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+#include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
+#include <vector>
+using namespace sc_core;
+
+constexpr std::uint64_t WINDOW = 0x1000;
+
+template <unsigned KIND> struct Device : sc_module {
+    tlm_utils::multi_passthrough_target_socket<Device> in{"in"};
+    std::uint32_t state = KIND;
+
+    explicit Device(sc_module_name name) : sc_module(name) {
+        in.register_b_transport(this, &Device::transport);
+    }
+
+    void transport(int, tlm::tlm_generic_payload& payload, sc_time&) {
+        state = state * (2 * KIND + 3) + std::uint32_t(payload.get_address());
+        std::memcpy(payload.get_data_ptr(), &state, sizeof state);
+        if (KIND != 0 && state % 1024 == 0) std::printf("%s has %08x\n", name(), state);
+        payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    }
+};
+
+struct Bus : sc_module {
+    tlm_utils::simple_target_socket<Bus> in{"in"};
+    tlm_utils::multi_passthrough_initiator_socket<Bus> out{"out"};
+    std::vector<std::uint64_t> bases;
+
+    explicit Bus(sc_module_name name) : sc_module(name) {
+        in.register_b_transport(this, &Bus::transport);
+    }
+
+    template <unsigned... KINDS> void add() {
+        ((bases.push_back(KINDS * WINDOW),
+          out.bind((new Device<KINDS>(sc_gen_unique_name("device")))->in)),
+         ...);
+    }
+
+    void transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
+        for (std::size_t port = 0; port < bases.size(); ++port)
+            if (payload.get_address() - bases[port] < WINDOW)
+                return out[port]->b_transport(payload, delay);
+    }
+};
+
+struct Core : sc_module {
+    tlm_utils::simple_initiator_socket<Core> out{"out"};
+    long accesses = 0;
+    std::uint64_t base = 0;
+
+    SC_CTOR(Core) { SC_THREAD(run); }
+
+    void run() {
+        std::uint32_t sum = 0;
+        for (long access = 0; access < accesses; ++access) {
+            std::uint32_t word = 0;
+            sc_time delay;
+            tlm::tlm_generic_payload payload;
+            payload.set_address(base + sum % WINDOW);
+            payload.set_data_ptr(reinterpret_cast<unsigned char*>(&word));
+            out->b_transport(payload, delay);
+            sum = sum * 31 + (word >> 5) + std::uint32_t(access);
+        }
+        std::printf("sum %08x\n", sum);
+    }
+};
+
+int sc_main(int, char* argv[]) {
+    Core core("core");
+    Bus bus("bus");
+    core.accesses = std::atol(argv[1]);
+    core.base = std::atol(argv[2]) * WINDOW;
+    core.out.bind(bus.in);
+    bus.add<0, 1, 2, 3, 4, 5, 6>();
+    sc_start();
+    return 0;
+}
