@@ -13,6 +13,7 @@
 using namespace sc_core;
 
 constexpr std::uint64_t WINDOW = 0x1000;
+constexpr unsigned BURST = 1000;
 
 template <unsigned KIND> struct Device : sc_module {
     tlm_utils::multi_passthrough_target_socket<Device> in{"in"};
@@ -61,15 +62,16 @@ struct Core : sc_module {
 
     void run() {
         std::uint32_t sum = 0;
-        for (long access = 0; access < accesses; ++access) {
-            std::uint32_t word = 0;
-            sc_time delay;
-            tlm::tlm_generic_payload payload;
-            payload.set_address(base + sum % WINDOW);
-            payload.set_data_ptr(reinterpret_cast<unsigned char*>(&word));
-            out->b_transport(payload, delay);
-            sum = sum * 31 + (word >> 5) + std::uint32_t(access);
-        }
+        for (long burst = 0; burst < accesses / BURST; ++burst)
+            for (unsigned index = 0; index < BURST; ++index) {
+                std::uint32_t word = 0;
+                sc_time delay;
+                tlm::tlm_generic_payload payload;
+                payload.set_address(base + sum % WINDOW);
+                payload.set_data_ptr(reinterpret_cast<unsigned char*>(&word));
+                out->b_transport(payload, delay);
+                sum = sum * 31 + (word >> 5) + index;
+            }
         std::printf("sum %08x\n", sum);
     }
 };

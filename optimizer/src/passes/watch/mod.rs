@@ -28,7 +28,7 @@ use crate::llvm::{Function, Opcode, Type, Value};
 use crate::policy::budget;
 use crate::world::{Word, World};
 use markers::Markers;
-use region::Coverage;
+use region::{Coverage, Measured};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use tweto_protocol::{Span, Spans};
 
@@ -62,8 +62,8 @@ pub(crate) fn run(shop: &mut Workshop, functions: &[(Function, Facts)]) -> Vec<(
     }
     let mut watches = Vec::new();
     for &(function, _) in functions {
-        let (shop, all) = (&watcher.shop, watcher.shop.world.is_stress_test);
-        let measured = shop.importer.observed.as_ref().map(|_| shop.machine.frequencies(function));
+        let all = watcher.shop.world.is_stress_test;
+        let measured = Measured::of(watcher.shop, function);
         let coverage = Coverage::for_loops(function, &watcher.quiet, all, measured.as_ref());
         if let Some(coverage) =
             coverage.filter(|p| watcher.is_rewarding(function, p) && watcher.affords(p))

@@ -6,7 +6,7 @@ use crate::analysis::flow::Flow;
 use crate::analysis::loops::Loop;
 use crate::import::marks;
 use crate::llvm::{Block, Builder, Function, Opcode, Predicate, Type, Value};
-use crate::passes::LIKELY;
+use crate::passes::{LIKELY, Workshop};
 use crate::policy::budget;
 use std::collections::{HashMap, HashSet};
 use std::mem::offset_of;
@@ -41,6 +41,26 @@ pub(super) struct Coverage {
     /// The headers of the loops that count as work.
     counted: Vec<Block>,
     quiet: HashSet<Function>,
+}
+
+/// What the observed run says of a function's blocks.
+pub(super) struct Measured {
+    frequencies: HashMap<Block, f64>,
+    /// Those with a call that stays native because it did next to no work.
+    idle: HashSet<Block>,
+}
+
+impl Measured {
+    pub fn of(shop: &mut Workshop, function: Function) -> Option<Measured> {
+        shop.importer.observed.as_ref()?;
+        let is_idle = |&call: &Value| {
+            let known = shop.importer.native_target(call).zip(marks::count(call));
+            let work = known.and_then(|(target, count)| shop.importer.work_of_calls(target, count));
+            shop.importer.is_idle(work)
+        };
+        let idle = function.calls().into_iter().filter(is_idle).map(Value::block).collect();
+        Some(Measured { frequencies: shop.machine.frequencies(function), idle })
+    }
 }
 
 struct Survey<'s> {
@@ -101,7 +121,12 @@ impl<'s> Survey<'s> {
     }
 
     fn is_interrupted(&self, candidate: &Loop) -> bool {
-        candidate.blocks.iter().any(|block| self.noisy.contains(block) && self.warm.contains(block))
+        self.interruptions(candidate).next().is_some()
+    }
+
+    fn interruptions(&self, candidate: &Loop) -> impl Iterator<Item = Block> {
+        let interrupts = |block: &Block| self.noisy.contains(block) && self.warm.contains(block);
+        candidate.blocks.iter().copied().filter(interrupts)
     }
 
     fn coverage(&self, reached: &HashSet<Block>) -> Coverage {
@@ -122,18 +147,18 @@ impl Coverage {
             .then(|| survey.coverage(&reached))
     }
 
-    /// Watches the loops that do quiet work, or else `all` of them. `frequencies` are given only if
-    /// they were measured.
+    /// Watches the loops that do quiet work, or else `all` of them.
     pub fn for_loops(
         function: Function,
         quiet: &HashSet<Function>,
         all: bool,
-        frequencies: Option<&HashMap<Block, f64>>,
+        measured: Option<&Measured>,
     ) -> Option<Coverage> {
         let survey = Survey::of(function, quiet);
         let mut loops = Loop::all(&survey.flow);
         loops.retain(|candidate| {
-            let repays = || frequencies.is_none_or(|known| survey.repays_checks(candidate, known));
+            let repays =
+                || measured.is_none_or(|it| survey.repays_checks(candidate, &it.frequencies));
             survey.does_quiet_work(candidate) && repays()
                 || all && survey.warm.contains(&candidate.header)
         });
@@ -144,7 +169,9 @@ impl Coverage {
                 let outermost = loops.iter().find(|outer| outer.contains(inner.header))?;
                 reached.extend(survey.reach(inner.header, |block| outermost.contains(block)));
                 // Entering a short loop only at its start keeps the range of its counter known.
-                let from_latches = is_interrupted || !is_short(inner);
+                // After an idle call, the rest of that one loop can do without watched code.
+                let is_idle = |block| measured.is_some_and(|it| it.idle.contains(&block));
+                let from_latches = !survey.interruptions(inner).all(is_idle) || !is_short(inner);
                 let sources = survey.flow.predecessors(inner.header);
                 let sources = sources.filter(|&from| from_latches || !inner.contains(from));
                 gates.push((inner.header, sources.collect()));
