@@ -1,5 +1,5 @@
-// A bus whose devices have sockets of one class. The arguments are the number of accesses, and the
-// device that takes all of them.
+// A bus whose devices have sockets of one class. The argument is the number of accesses. The first
+// device takes all of the first four million. The others then get some too, and remap the bus.
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -9,24 +9,29 @@
 #include <tlm_utils/multi_passthrough_target_socket.h>
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/simple_target_socket.h>
+#include <utility>
 #include <vector>
 using namespace sc_core;
 
 constexpr std::uint64_t WINDOW = 0x1000;
-constexpr unsigned BURST = 1000;
+constexpr unsigned BURST = 1000, QUIET_BURSTS = 4000;
 
 template <unsigned KIND> struct Device : sc_module {
     tlm_utils::multi_passthrough_target_socket<Device> in{"in"};
     std::uint32_t state = KIND;
+    std::vector<std::uint64_t>& bases;
 
-    explicit Device(sc_module_name name) : sc_module(name) {
+    Device(sc_module_name name, std::vector<std::uint64_t>& bases) : sc_module(name), bases(bases) {
         in.register_b_transport(this, &Device::transport);
     }
 
     void transport(int, tlm::tlm_generic_payload& payload, sc_time&) {
         state = state * (2 * KIND + 3) + std::uint32_t(payload.get_address());
         std::memcpy(payload.get_data_ptr(), &state, sizeof state);
-        if (KIND != 0 && state % 1024 == 0) std::printf("%s has %08x\n", name(), state);
+        if (KIND != 0) {
+            std::printf("%s has %08x\n", name(), state);
+            std::swap(bases[0], bases[KIND]);
+        }
         payload.set_response_status(tlm::TLM_OK_RESPONSE);
     }
 };
@@ -42,7 +47,7 @@ struct Bus : sc_module {
 
     template <unsigned... KINDS> void add() {
         ((bases.push_back(KINDS * WINDOW),
-          out.bind((new Device<KINDS>(sc_gen_unique_name("device")))->in)),
+          out.bind((new Device<KINDS>(sc_gen_unique_name("device"), bases))->in)),
          ...);
     }
 
@@ -56,7 +61,6 @@ struct Bus : sc_module {
 struct Core : sc_module {
     tlm_utils::simple_initiator_socket<Core> out{"out"};
     long accesses = 0;
-    std::uint64_t base = 0;
 
     SC_CTOR(Core) { SC_THREAD(run); }
 
@@ -67,7 +71,8 @@ struct Core : sc_module {
                 std::uint32_t word = 0;
                 sc_time delay;
                 tlm::tlm_generic_payload payload;
-                payload.set_address(base + sum % WINDOW);
+                const bool strays = (burst >= QUIET_BURSTS) & (index == BURST / 2);
+                payload.set_address(strays * (burst % 7) * WINDOW + sum % WINDOW);
                 payload.set_data_ptr(reinterpret_cast<unsigned char*>(&word));
                 out->b_transport(payload, delay);
                 sum = sum * 31 + (word >> 5) + index;
@@ -80,7 +85,6 @@ int sc_main(int, char* argv[]) {
     Core core("core");
     Bus bus("bus");
     core.accesses = std::atol(argv[1]);
-    core.base = std::atol(argv[2]) * WINDOW;
     core.out.bind(bus.in);
     bus.add<0, 1, 2, 3, 4, 5, 6>();
     sc_start();

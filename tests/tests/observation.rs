@@ -110,12 +110,16 @@ fn short_runs_keep_their_code_until_a_long_one() -> Result<()> {
 fn idle_devices_on_a_bus_cost_the_busy_one_nothing() -> Result<()> {
     with_scratch("idle-devices", |scratch| {
         let program = Compiler::under_test().build(&fixture("idle-devices"), scratch)?;
-        expect(&run(&program, LONG, "0")?, "miss", false)?;
-        let guided = run(&program, LONG, "0")?;
+        expect(&run(&program, LONG, "")?, "miss", false)?;
+        let guided = run(&program, LONG, "")?;
         expect(&guided, "miss", true)?;
         ensure!(guided["watch"]["words"].as_u64() > Some(0), "{}", guided["watch"]);
-        // The same code, when the work goes to a device that was idle.
-        ensure!(run(&program, "20000", "5")?["guided"] == true);
+        // A device that was idle changes the map in the middle of a short loop.
+        let remapped = run(&program, "4100000", "")?;
+        ensure!(remapped["guided"] == true);
+        let checks = &remapped["watch"]["list"][0];
+        ensure!(checks["passed_checks"].as_u64() > Some(0), "{checks}");
+        ensure!(checks["failed_checks"].as_u64() > Some(0), "{checks}");
         Ok(())
     })
 }
