@@ -56,9 +56,12 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
     manifest.is_interim = !job.running.is_empty();
     let (of_spawned, continued) =
         entries[job.snapshot.design.processes.len()..].split_at(code.spawned.len());
-    for (index, (&near, entry)) in code.spawned.iter().zip(of_spawned).enumerate() {
-        let Ok(entry) = entry else { continue };
-        manifest.spawned.push((near, export(entry.function, &format!("tweto.spawned.{index}"))));
+    let mut spawned = Vec::new();
+    for (index, (near, entry)) in code.spawned.iter().zip(of_spawned).enumerate() {
+        let (Ok(entry), Some(native)) = (entry, near.address(&job.snapshot.roots())) else {
+            continue;
+        };
+        spawned.push((native, export(entry.function, &format!("tweto.spawned.{index}"))));
     }
     for &(phase, function) in loops {
         function.rename(&format!("tweto.scheduler.{phase:?}"));
@@ -98,7 +101,11 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
     object::prepare(machine, world.module)?;
     slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
     slots.sort();
-    manifest.layout = layout::describe(world, &slots, watches, &transfers)?;
+    manifest.layout = layout::describe(
+        world,
+        &specialiser.shop.importer.units,
+        layout::Uses { slots, watches, transfers, spawned },
+    )?;
     if roots.is_empty() && loops.is_empty() {
         return Ok((manifest, Vec::new()));
     }

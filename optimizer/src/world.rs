@@ -1,7 +1,7 @@
 //! The simulation's memory, and how generated code names it.
 //!
 //! Every address in the IR is a slot, which is an external global, plus an offset. One slot stands
-//! for one image, heap block or region. That holds for the program's own variables and functions
+//! for one image or piece of one, heap block or region. That holds for the program's own variables and functions
 //! too: the address is the identity, and nothing is linked by name. `aliasing.rs` says when LLVM
 //! may take two slots to be distinct.
 
@@ -9,7 +9,7 @@ use crate::llvm::{Module, Opcode, Type, Value};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use tweto_protocol::Spans;
-use tweto_protocol::manifest::OBJECT_ALIGNMENT;
+use tweto_protocol::manifest::ObjectKind;
 use tweto_protocol::snapshot::{Image, Memory, Snapshot};
 use tweto_protocol::{Address, Span};
 
@@ -55,10 +55,10 @@ impl Word {
 
 #[derive(Default)]
 struct Objects {
-    spans: Vec<Span>,
+    spans: Vec<(Span, ObjectKind)>,
     by_start: BTreeMap<Address, ObjectId>,
     unmapped_pages: HashSet<u64>,
-    /// By the word for the start of the object.
+    /// By the word for the base of the object.
     slots: HashMap<Word, Value>,
     by_slot: HashMap<Value, Word>,
     /// What [`World::imagine`] has made, by address.
@@ -68,12 +68,12 @@ struct Objects {
 impl Objects {
     fn at(&self, address: Address) -> Option<ObjectId> {
         let (_, &id) = self.by_start.range(..=address).next_back()?;
-        self.spans[id.0].contains(address).then_some(id)
+        self.spans[id.0].0.contains(address).then_some(id)
     }
 
-    fn add(&mut self, span: Span) -> ObjectId {
+    fn add(&mut self, span: Span, images: &[Image]) -> ObjectId {
         let id = ObjectId(self.spans.len());
-        self.spans.push(span);
+        self.spans.push((span, ObjectKind::of(span, images)));
         self.by_start.insert(span.start, id);
         id
     }
@@ -166,11 +166,21 @@ impl<'s> World<'s> {
 
     /// The extent of the object that `word` was derived from.
     pub fn extent(&self, word: Word) -> Option<Span> {
-        word.object.map(|ObjectId(index)| self.objects.borrow().spans[index])
+        word.object.map(|ObjectId(index)| self.objects.borrow().spans[index].0)
+    }
+
+    pub fn kind(&self, word: Word) -> Option<ObjectKind> {
+        word.object.map(|ObjectId(index)| self.objects.borrow().spans[index].1)
     }
 
     pub fn pointer(&self, address: Address) -> Word {
-        Word { bits: address.0, object: self.locate(address), is_doubtful: false }
+        self.in_object(address, self.locate(address))
+    }
+
+    /// A piece of code is doubtful however it was reached, so that a function has just one word.
+    fn in_object(&self, address: Address, object: Option<ObjectId>) -> Word {
+        let word = Word { bits: address.0, object, is_doubtful: false };
+        Word { is_doubtful: self.kind(word) == Some(ObjectKind::Code), ..word }
     }
 
     /// An object with these `pointers` in it, which stands for one that does not exist yet. It is
@@ -180,14 +190,15 @@ impl<'s> World<'s> {
         let objects = &mut *self.objects.borrow_mut();
         let start = IMAGINED + 8 * objects.imagined.len() as u64;
         objects.imagined.extend((0..).map(|index| start + 8 * index).zip(words));
-        objects.spans.push(Span::new(start, 8 * pointers.len() as u64));
+        objects.spans.push((Span::new(start, 8 * pointers.len() as u64), ObjectKind::Other));
         Word { bits: start.0, object: Some(ObjectId(objects.spans.len() - 1)), is_doubtful: false }
     }
 
-    /// `word`, as a value that the program might have computed in any way. Code is never accessed
-    /// as memory, so its addresses need no doubt.
+    /// `word`, as a value that the program might have computed in any way. A library's code is
+    /// never accessed as memory, so its addresses need no doubt.
     pub fn doubted(&self, word: Word) -> Word {
-        Word { is_doubtful: word.object.is_some() && !self.is_code(word.address()), ..word }
+        let is_exempt = |kind: ObjectKind| !kind.is_piece() && self.is_code(word.address());
+        Word { is_doubtful: self.kind(word).is_some_and(|kind| !is_exempt(kind)), ..word }
     }
 
     /// As [`World::doubted`], for use outside watched code too.
@@ -223,14 +234,21 @@ impl<'s> World<'s> {
     pub fn locate_all(&self, addresses: &[Address]) {
         let objects = &mut *self.objects.borrow_mut();
         for span in self.memory.objects(addresses).into_iter().flatten() {
-            objects.at(span.start).unwrap_or_else(|| objects.add(span));
+            objects.at(span.start).unwrap_or_else(|| objects.add(span, &self.snapshot.images));
         }
     }
 
     /// `address` as a pointer, if something else has already led to its object.
     pub fn known_pointer(&self, address: Address) -> Option<Word> {
-        let object = Some(self.objects.borrow().at(address)?);
-        Some(Word { bits: address.0, object, is_doubtful: false })
+        let object = self.objects.borrow().at(address)?;
+        Some(self.in_object(address, Some(object)))
+    }
+
+    /// The start of each piece of an image that something has led to.
+    pub fn pieces(&self) -> Vec<Address> {
+        let objects = self.objects.borrow();
+        let pieces = objects.spans.iter().filter(|(_, kind)| kind.is_piece());
+        pieces.map(|(extent, _)| extent.start).collect()
     }
 
     fn locate(&self, address: Address) -> Option<ObjectId> {
@@ -246,7 +264,7 @@ impl<'s> World<'s> {
             objects.unmapped_pages.insert(address.0 / 4096);
             return None;
         };
-        Some(objects.add(span))
+        Some(objects.add(span, &self.snapshot.images))
     }
 
     /// The bytes that a scalar of type `ty` occupies at `address`, if they lie in its object.
@@ -272,7 +290,8 @@ impl<'s> World<'s> {
         }
         // A constant such as `table - 0x1000` or the end of a section may land in another object.
         let own_image = self.image(span.start).filter(|_| self.is_read_only(span.start));
-        let has_strayed = own_image.is_some_and(|image| !image.span.contains(word.address()));
+        let is_piece = self.kind(word).is_some_and(ObjectKind::is_piece);
+        let has_strayed = own_image.is_some_and(|it| is_piece || !it.span.contains(word.address()));
         self.log.borrow_mut().strayed_into.extend(word.object.filter(|_| has_strayed));
         Some(if has_strayed { self.doubted(word) } else { word })
     }
@@ -281,6 +300,17 @@ impl<'s> World<'s> {
     pub fn rely_if_constant(&self, span: Span, word: Word) {
         if self.is_constant(span) {
             self.log.borrow_mut().constants.push((span, word));
+        }
+    }
+
+    /// The same for bytes that hold no address. A whole image has its build's identity in the key.
+    pub fn rely_on_bytes(&self, span: Span) {
+        if self.kind(self.pointer(span.start)).is_some_and(ObjectKind::is_piece) {
+            for start in (span.start.0..span.end.0).step_by(8).map(Address) {
+                let part = Span { start, end: span.end.min(start + 8) };
+                let bits = self.memory.integer(start, part.size() as usize);
+                bits.into_iter().for_each(|bits| self.rely_if_constant(part, Word::number(bits)));
+            }
         }
     }
 
@@ -298,12 +328,13 @@ impl<'s> World<'s> {
     pub fn constant(&self, word: Word, ty: Type) -> Value {
         let Some(id) = word.object else { return ty.constant(word.bits) };
         let objects = &mut *self.objects.borrow_mut();
-        let start = Word { bits: objects.spans[id.0].start.0, ..word };
+        let (extent, kind) = objects.spans[id.0];
+        let start = Word { bits: kind.base(extent).0, ..word };
         let slot = *objects.slots.entry(start).or_insert_with(|| {
             let name = format!("{SLOT_PREFIX}{}", objects.by_slot.len());
             let slot = match word.is_doubtful {
                 true => self.module.add_doubtful_slot(&format!("{name}{DOUBTFUL}")),
-                false => self.module.add_external(&name, OBJECT_ALIGNMENT as u32),
+                false => self.module.add_external(&name, kind.alignment() as u32),
             };
             objects.by_slot.insert(slot, start);
             slot
@@ -331,9 +362,9 @@ impl<'s> World<'s> {
         }
     }
 
-    /// The name and the address of each slot.
-    pub fn slots(&self) -> Vec<(String, Address)> {
+    /// The name and the value of each slot.
+    pub fn slots(&self) -> Vec<(String, Word)> {
         let objects = self.objects.borrow();
-        objects.slots.iter().map(|(start, slot)| (slot.name(), start.address())).collect()
+        objects.slots.iter().map(|(start, slot)| (slot.name(), *start)).collect()
     }
 }

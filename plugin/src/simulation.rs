@@ -1,25 +1,33 @@
 //! What is known of the simulation from the end of elaboration on.
 
+use crate::cache::keys::Keys;
 use crate::cache::observations::{self, ENOUGH_WORK};
 use crate::settings::Settings;
+use crate::snapshot::binding::Live;
+use crate::snapshot::sources::Directory;
 use tweto_bridge::{Elaboration, Topology};
 use tweto_cache::Bucket;
 use tweto_protocol::observation::Observation;
-use tweto_protocol::snapshot::Snapshot;
+use tweto_protocol::snapshot::{Memory, Snapshot};
 
 pub(crate) struct Simulation {
     pub settings: Settings,
     pub elaboration: Elaboration<'static>,
     pub snapshot: Snapshot,
+    pub directory: Directory,
     /// Empty unless a report is to be written.
     pub topology: Topology,
     /// Absent if there is no cache.
-    pub key: Option<u128>,
+    pub keys: Option<Keys>,
 }
 
 impl Simulation {
+    pub fn live<'l>(&'l self, memory: &'l dyn Memory) -> Live<'l> {
+        Live { snapshot: &self.snapshot, directory: &self.directory, memory }
+    }
+
     pub fn bucket(&self) -> Option<Bucket> {
-        Some(self.settings.cache.as_ref()?.bucket(self.key?))
+        Some(self.settings.cache.as_ref()?.bucket(self.keys?.build))
     }
 
     /// The settled observation of this build, if there is one.

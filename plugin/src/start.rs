@@ -2,7 +2,8 @@
 
 use crate::beside::{self, Beside, Work};
 use crate::cache::backlog::Backlog;
-use crate::cache::entries;
+use crate::cache::earlier_builds;
+use crate::cache::keys::Keys;
 use crate::compile::child;
 use crate::compile::supply::{Supplied, Supplier};
 use crate::install::{self, Loaded, transfers};
@@ -11,13 +12,15 @@ use crate::observe::observer::Observer;
 use crate::report;
 use crate::settings::{self, Mode, Settings};
 use crate::simulation::Simulation;
-use crate::snapshot::images;
 use crate::snapshot::memory::OwnMemory;
+use crate::snapshot::sources::Directory;
+use crate::snapshot::{images, pieces};
 use anyhow::{Result, anyhow};
 use tweto_bridge::{Attendant, Elaboration, Kernel, Switch};
 use tweto_protocol::Address;
 use tweto_protocol::report::{Cache, Report};
 use tweto_protocol::snapshot::Snapshot;
+use tweto_protocol::symbols::ProgramSymbols;
 
 /// What start-up has found and made ready.
 #[derive(Default)]
@@ -70,9 +73,12 @@ pub(crate) fn accelerate(
     if is_later {
         Observer::of_native_code(&snapshot, &memory).clear();
     }
-    let key =
-        settings.cache.as_ref().map(|_| entries::key(&snapshot, &memory, settings.is_stress_test));
-    let simulation = Simulation { settings, elaboration, snapshot, topology, key };
+    let symbols = ProgramSymbols::read(&snapshot, &memory);
+    memory.divide(&snapshot.images, pieces::of(&snapshot, &symbols, &memory));
+    let keys = |_| Keys::of(&snapshot, &symbols, &memory, settings.is_stress_test);
+    let keys = settings.cache.as_ref().map(keys);
+    let directory = Directory::new(symbols);
+    let simulation = Simulation { settings, elaboration, snapshot, directory, topology, keys };
     begin(&simulation, &mut memory, report, prepared)?;
     prepared.simulation = Some(simulation);
     Ok(())
@@ -85,9 +91,13 @@ fn begin(
     prepared: &mut Prepared,
 ) -> Result<()> {
     let Simulation { settings, elaboration, snapshot, .. } = simulation;
+    let (live, keys) = (simulation.live(memory), simulation.keys);
+    if let Some((store, keys)) = settings.cache.as_ref().zip(keys) {
+        earlier_builds::inherit(store, keys, live);
+    }
     let (bucket, known) = (simulation.bucket(), simulation.known());
     let (bucket, known) = (bucket.as_ref(), known.as_ref());
-    let supplier = Supplier { settings, snapshot, memory, bucket, known, is_background: false };
+    let supplier = Supplier { settings, live, keys, bucket, known, is_background: false };
     let (mut supplied, work) = choose(simulation, &supplier, report)?;
     let loaded = match &mut supplied {
         Some(supplied) => install::load(supplied, simulation, memory)?,

@@ -10,6 +10,7 @@ pub mod rtti;
 pub mod samples;
 pub mod snapshot;
 mod spans;
+pub mod symbols;
 pub mod transfers;
 pub mod wire;
 
@@ -17,4 +18,4 @@ pub use address::{Address, Span};
 pub use spans::Spans;
 
 /// Changes whenever a plugin and an optimiser of different builds would misunderstand each other.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;

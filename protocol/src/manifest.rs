@@ -5,12 +5,11 @@
 
 use crate::observation::Near;
 use crate::report::Site;
-use crate::snapshot::Phase;
+use crate::snapshot::{Image, Phase};
+use crate::symbols::Name;
+use crate::{Address, Span};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-
-/// What the code may assume of the address of an object.
-pub const OBJECT_ALIGNMENT: u64 = 16;
 
 /// A symbol made of the name of a slot, this and a number stands for that many bytes past the slot.
 pub const OFFSET_MARK: &str = ".plus.";
@@ -42,8 +41,6 @@ pub struct Manifest {
     pub layout: Layout,
     /// One for each process of the snapshot, in the same order.
     pub processes: Vec<Outcome>,
-    /// The entry of each kind of spawned process that was specialised, and its symbol.
-    pub spawned: Vec<(Near, String)>,
     /// The [`Observation::work`](crate::observation::Observation::work) that guided the code.
     pub guided_by: Option<u64>,
     /// Its threads have continuations and no entries, so it serves until better code is made.
@@ -127,6 +124,11 @@ pub struct Layout {
     pub slots: Vec<(String, Datum)>,
     /// The entry and the receiver of each process.
     pub processes: Vec<(Datum, Datum)>,
+    /// The entry of each kind of spawned process that was specialised, and its symbol.
+    pub spawned: Vec<(Datum, String)>,
+    /// See [`Design::landmarks`](crate::snapshot::Design::landmarks).
+    pub landmarks: Vec<Datum>,
+    pub sources: Vec<SourceFunction>,
     /// Folded with no check at run time.
     pub constants: Vec<Fact>,
     /// Those of `constants` that are constant only because the bridge lists them, by index.
@@ -140,6 +142,22 @@ pub struct Layout {
     pub watched_claims: Vec<(Place, u64)>,
     pub watches: Vec<Watch>,
     pub transfers: Vec<Transfer<Datum>>,
+}
+
+/// A function of the program whose bitcode went into the code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceFunction {
+    pub place: Place,
+    pub reliance: Reliance,
+}
+
+/// Parts of a [`Fingerprint`](crate::symbols::Fingerprint).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reliance {
+    /// The function is only called.
+    Signature(u64),
+    /// `symbols` says what each one that it mentions was taken to be.
+    Body { body: u64, lines: u64, symbols: Vec<(Name, Datum)> },
 }
 
 /// A continuation, and what must hold for a thread to enter it: see [`transfers`](crate::transfers).
@@ -170,13 +188,62 @@ pub const ALREADY_RUNNING: &str = "it reached no loop at which it could switch o
 
 /// The pointer that `Origin` gives points this many bytes into the object.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Binding(pub Origin, pub i64);
+pub struct Binding(pub Origin, pub i64, pub ObjectKind);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Origin {
-    /// An index into `Snapshot::roots`.
-    Root(usize),
+    Fixed(Root),
     PointerAt(Place),
+}
+
+/// An address that can be found without following a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Root {
+    /// An index into `Snapshot::roots`, and a distance from there.
+    Listed(usize, i64),
+    Named(Name),
+}
+
+/// The first three are pieces of an image, which may move apart when it is built again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ObjectKind {
+    Code,
+    Constants,
+    Variables,
+    Image,
+    Other,
+}
+
+impl ObjectKind {
+    pub fn of(extent: Span, images: &[Image]) -> ObjectKind {
+        let lies_in = |spans: &[Span]| spans.iter().any(|span| span.contains(extent.start));
+        match images.iter().find(|image| image.span.contains(extent.start)) {
+            None => ObjectKind::Other,
+            Some(image) if image.span == extent => ObjectKind::Image,
+            Some(image) if !lies_in(&image.read_only) => ObjectKind::Variables,
+            Some(image) if lies_in(&image.code) => ObjectKind::Code,
+            Some(_) => ObjectKind::Constants,
+        }
+    }
+
+    pub fn is_piece(self) -> bool {
+        !matches!(self, ObjectKind::Image | ObjectKind::Other)
+    }
+
+    /// What the code may assume of an object's address. A pointer to a member function tells by its
+    /// lowest bit whether it is virtual.
+    pub fn alignment(self) -> u64 {
+        match self {
+            ObjectKind::Constants => 1,
+            ObjectKind::Code => 2,
+            ObjectKind::Variables | ObjectKind::Image | ObjectKind::Other => 8,
+        }
+    }
+
+    /// The address from which offsets in an object count.
+    pub fn base(self, extent: Span) -> Address {
+        Address(extent.start.0 / self.alignment() * self.alignment())
+    }
 }
 
 /// An index into [`Layout::objects`], and an offset.

@@ -8,7 +8,8 @@ pub trait Memory {
     /// Fills `bytes`, or returns false if any of them cannot be read.
     fn read(&self, address: Address, bytes: &mut [u8]) -> bool;
 
-    /// The image, heap block or other region that holds `address`. No C++ object spans two.
+    /// The image or piece of one, heap block or other region that holds `address`. No C++ object
+    /// that can be written spans two.
     fn object(&self, address: Address) -> Option<Span>;
 
     /// The same for many addresses at once.
@@ -41,6 +42,12 @@ pub trait Memory {
         let mut bytes = vec![0; span.size() as usize];
         self.read(span.start, &mut bytes).then_some(bytes)
     }
+
+    /// Empty if any cannot be read.
+    fn words(&self, span: Span) -> Vec<u64> {
+        let bytes = self.bytes(span).unwrap_or_default();
+        bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,7 +65,12 @@ impl Snapshot {
         let receivers = self.design.processes.iter().map(|process| process.receiver);
         let spans = self.design.constants.iter().chain(&self.design.tables);
         let images = self.images.iter().map(|image| image.span.start);
-        images.chain(receivers).chain(spans.map(|span| span.start)).collect()
+        let starts = spans.map(|span| span.start);
+        images.chain(receivers).chain(starts).chain(self.design.landmarks()).collect()
+    }
+
+    pub fn has_bitcode(&self, image: usize) -> bool {
+        self.units.iter().any(|unit| unit.image == image)
     }
 }
 
@@ -70,6 +82,8 @@ pub struct Image {
     pub build_id: Vec<u8>,
     pub read_only: Vec<Span>,
     pub code: Vec<Span>,
+    /// The variables that take no room in the file.
+    pub zeroed: Option<Span>,
 }
 
 /// One translation unit that `tweto-cxx` compiled.
@@ -86,6 +100,8 @@ pub struct Unit {
     pub symbols: Span,
     /// Pairs of words: the address of a body that this unit defines, and its index in `symbols`.
     pub definitions: Span,
+    /// See [`symbols`](crate::symbols).
+    pub fingerprints: Option<Address>,
 }
 
 impl Unit {
@@ -112,6 +128,19 @@ pub struct Design {
 }
 
 impl Design {
+    /// The functions and variables to which the bridge gives a meaning, in a fixed order.
+    pub fn landmarks(&self) -> Vec<Address> {
+        let mut all: Vec<_> = self.helpers.iter().flat_map(|it| [it.real, it.body]).collect();
+        all.push(self.adopt_payload);
+        if let Some(it) = &self.scheduler {
+            let Fanout { run_agenda, before_other_code, careful } = &it.fanout;
+            all.extend([it.run_methods, it.update_channels, it.cycle]);
+            all.extend([run_agenda, before_other_code]);
+            all.extend(it.wait_horizon.iter().chain(&it.entrances).chain(careful));
+        }
+        all
+    }
+
     /// The helper that always stands in for the function at `real`, if there is one.
     pub fn body_of(&self, real: Address) -> Option<Address> {
         let stands_in = |helper: &&Helper| helper.real == real && helper.role.is_equivalent();
@@ -172,7 +201,7 @@ pub struct Process {
     pub receiver: Address,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ProcessKind {
     Method,
@@ -193,7 +222,7 @@ pub struct Helper {
 /// The `Deferred` bodies work on a payload that has no extension array yet. They take one more
 /// argument in front, the side array: a word that is non-zero while the payload is alive, then
 /// [`Design::extension_count`] extensions. They never let either address escape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// Can stand in for the real function anywhere.
     Equivalent,

@@ -139,15 +139,21 @@ inline GlobalVariable* add_record(Function& function, const Unit::Body& body, Co
 }
 
 inline void record(Module& module, const Unit& unit, StringRef note_name) {
-    auto* bytes = ConstantDataArray::getString(module.getContext(), unit.bitcode, false);
-    auto* bitcode = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage,
-                                       bytes, "tweto.bitcode");
-    bitcode->setSection(".rodata.tweto.bitcode");
+    auto add_data = [&](Constant* data, StringRef name) {
+        auto* variable = new GlobalVariable(module, data->getType(), true,
+                                            GlobalValue::PrivateLinkage, data, name);
+        variable->setSection((".rodata." + name).str());
+        return variable;
+    };
+    LLVMContext& context = module.getContext();
+    auto* bitcode =
+        add_data(ConstantDataArray::getString(context, unit.bitcode, false), "tweto.bitcode");
     uint64_t hash = xxh3_64bits(unit.bitcode.str());
     Note note(module, "Tweto");
     note.add(bitcode);
     for (uint32_t word : {unit.bitcode.size(), unit.symbols.size(), hash, hash >> 32})
         note.add(word);
+    note.add(add_data(ConstantDataArray::get(context, unit.fingerprints), "tweto.fingerprints"));
     std::vector<GlobalValue*> notes = {note.finish(note_name, ".note.tweto")};
 
     BitVector is_named(unit.symbols.size());

@@ -18,6 +18,9 @@ using namespace llvm;
 
 constexpr uint64_t magic = 0x31'62'72'70'2e'77'74'00;
 constexpr unsigned site_words = 2;
+// A unit's counters and its flags each take a multiple of this many bytes, so that the variables
+// after them all move by the same distance when an edit changes their number.
+constexpr unsigned padding = 64;
 constexpr char counters_name[] = "tweto.counters", number_name[] = "tweto.probe";
 
 inline Constant* counter(GlobalVariable* counters, uint64_t index) {
@@ -100,9 +103,10 @@ public:
     // Returns the counters.
     GlobalVariable* finish() {
         Type* word = Type::getInt64Ty(module.getContext());
-        auto* type = ArrayType::get(word, length);
+        auto* type = ArrayType::get(word, alignTo(length, padding / 8));
         auto* counters = new GlobalVariable(module, type, false, GlobalValue::PrivateLinkage,
                                             Constant::getNullValue(type), counters_name);
+        counters->setAlignment(Align(padding));
         for (auto [call, index] : sites) probe_site(*call, counter(counters, index));
         return counters;
     }
@@ -125,6 +129,16 @@ private:
     uint64_t length = 0;
     std::vector<std::pair<CallBase*, uint64_t>> sites;
 };
+
+// The first of the counters that a function of the bitcode has, and how many.
+inline std::pair<uint64_t, uint64_t> counters_of(const Function& copy) {
+    MDNode* first = copy.getMetadata(number_name);
+    if (!first) return {};
+    unsigned kind = copy.getContext().getMDKindID(number_name);
+    uint64_t sites = count_if(instructions(copy), [&](auto& it) { return it.hasMetadata(kind); });
+    return {mdconst::extract<ConstantInt>(first->getOperand(0))->getZExtValue(),
+            copy.size() + site_words * sites};
+}
 
 // Turns the marks of blocks into assembly.
 inline void lower(Module& module) {

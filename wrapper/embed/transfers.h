@@ -6,6 +6,7 @@
 // locals, and passes on the result or the exception.
 #pragma once
 #include "loop_state.h"
+#include "probes.h"
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -111,7 +112,8 @@ public:
 
     // Returns the variable that has the runtime's hook, and then the flags.
     GlobalVariable* finish() {
-        auto* type = ArrayType::get(Type::getInt8Ty(module.getContext()), 8 + points.size());
+        auto* type = ArrayType::get(Type::getInt8Ty(module.getContext()),
+                                    alignTo(8 + points.size(), probes::padding));
         auto* table = new GlobalVariable(module, type, false, GlobalValue::PrivateLinkage,
                                          Constant::getNullValue(type), "tweto.transfers");
         table->setAlignment(Align(8));

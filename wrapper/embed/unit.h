@@ -1,5 +1,6 @@
 // Takes the copy of a module's code that the object will carry.
 #pragma once
+#include "fingerprints.h"
 #include "instruments.h"
 #include "lines.h"
 #include "probes.h"
@@ -28,6 +29,7 @@ struct Unit {
     // The bitcode's functions, then its variables.
     std::vector<Symbol> symbols;
     std::vector<Body> bodies;
+    std::vector<uint64_t> fingerprints;
 };
 
 // Metadata never reaches the object. The linker may discard a local symbol with its group, so
@@ -152,13 +154,16 @@ inline Unit copy_unit(llvm::Module& module) {
     raw_svector_ostream stream(unit.bitcode);
     WriteBitcodeToFile(*copy, stream);
     DenseMap<const Value*, unsigned> numbers;
+    fingerprints::Table table(*copy);
     for (GlobalObject& copied : copy->global_objects()) {
+        table.add_symbol(copied, originals[&copied]);
         auto* function = dyn_cast<Function>(&copied);
         if (has_address(copied) && originals[&copied] && has_address(*originals[&copied]))
             numbers[&copied] = unit.symbols.size();
         unit.symbols.push_back({originals[&copied], function && !function->hasAddressTaken()});
     }
     for (Function& function : *copy) {
+        table.add_function(function);
         if (function.isDeclaration()) continue;
         Unit::Body body{numbers[&function], {}};
         list_named(function, numbers, body);
@@ -167,5 +172,6 @@ inline Unit copy_unit(llvm::Module& module) {
         if (counters) body.named.insert(unit.symbols.size() - 1);
         unit.bodies.push_back(std::move(body));
     }
+    unit.fingerprints = std::move(table.words);
     return unit;
 }

@@ -10,7 +10,7 @@ use crate::llvm::{Block, Index, Opcode, Predicate, Type, Value};
 use crate::policy::budget;
 use crate::world::{Word, World};
 use std::collections::{HashMap, HashSet};
-use tweto_protocol::manifest::OBJECT_ALIGNMENT;
+use tweto_protocol::manifest::ObjectKind;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Set {
@@ -211,7 +211,7 @@ impl<'e> Evaluator<'e> {
             }
             opcode @ (LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor | LLVMShl
             | LLVMLShr | LLVMAShr | LLVMUDiv | LLVMURem | LLVMSDiv) => {
-                operand(0).combine(&operand(1), |a, b| arithmetic(opcode, a, b, width))
+                operand(0).combine(&operand(1), |a, b| arithmetic(self.world, opcode, a, b, width))
             }
             _ => return None,
         })
@@ -347,7 +347,7 @@ impl<'e> Evaluator<'e> {
     }
 }
 
-fn arithmetic(opcode: Opcode, a: Word, b: Word, width: u32) -> Option<Word> {
+fn arithmetic(world: &World, opcode: Opcode, a: Word, b: Word, width: u32) -> Option<Word> {
     use Opcode::*;
     let (x, y) = (a.bits, b.bits);
     let shift = || (y < width.into()).then_some(y);
@@ -356,7 +356,7 @@ fn arithmetic(opcode: Opcode, a: Word, b: Word, width: u32) -> Option<Word> {
         (LLVMAdd, None, Some(_)) => return Some(b.offset(x as i64)),
         (LLVMSub, Some(_), None) => return Some(a.offset((y as i64).wrapping_neg())),
         (LLVMSub, left, right) if left == right => x.wrapping_sub(y),
-        (LLVMAnd, Some(_), None) if y < OBJECT_ALIGNMENT => x & y,
+        (LLVMAnd, Some(_), None) if Some(y) < world.kind(a).map(ObjectKind::alignment) => x & y,
         (_, Some(_), _) | (_, _, Some(_)) => return None,
         (LLVMAdd, ..) => x.wrapping_add(y),
         (LLVMMul, ..) => x.wrapping_mul(y),

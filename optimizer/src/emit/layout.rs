@@ -1,27 +1,41 @@
 //! Describes, without addresses, the memory that the generated code depends on.
 
+use super::origins::{self, Origins, Source};
+use crate::import::units::{Taken, Units};
 use crate::pipeline::LiveWatch;
 use crate::world::{ObjectId, Word, World};
 use anyhow::{Context, Result};
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
-use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, Origin, Place, Transfer, Watch};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use tweto_protocol::manifest::{
+    Binding, Datum, Fact, Layout, ObjectKind, Origin, Place, Reliance, SourceFunction, Transfer,
+    Watch,
+};
 use tweto_protocol::{Address, Span, Spans};
 
-pub(crate) fn describe(
-    world: &World,
-    slots: &[(String, Address)],
-    watches: Vec<LiveWatch>,
-    transfers: &[Transfer<Word>],
-) -> Result<Layout> {
+/// The addresses that the code and its manifest name.
+pub(crate) struct Uses {
+    pub slots: Vec<(String, Word)>,
+    pub watches: Vec<LiveWatch>,
+    pub transfers: Vec<Transfer<Word>>,
+    /// The native entry of each kind of spawned process, and the symbol of its code.
+    pub spawned: Vec<(Address, String)>,
+}
+
+pub(crate) fn describe(world: &World, units: &Units, uses: Uses) -> Result<Layout> {
+    let Uses { slots, watches, transfers, spawned } = uses;
+    let landmarks = world.snapshot.design.landmarks();
     let log = world.log.borrow().clone();
     let constants: BTreeMap<_, _> = log.constants.into_iter().collect();
     let watched = || watches.iter().flat_map(|watch| &watch.words);
     let processes = &world.snapshot.design.processes;
 
     // Guesses wander into objects that the code never uses, and those may differ in the next run.
-    let named = slots.iter().map(|slot| slot.1).chain(watched().map(|(span, _)| span.start));
+    let symbols = units.taken.values().flat_map(|it| it.symbols.iter().flatten()).map(|it| it.1);
+    let named = units.taken.keys().copied().chain(symbols).chain(landmarks.iter().copied());
+    let named = named.chain(watched().map(|(span, _)| span.start));
     let named = named.chain(processes.iter().flat_map(|p| [p.entry, p.receiver]));
     let named = named.map(|address| world.pointer(address)).chain(watched().map(|(_, &word)| word));
+    let named = named.chain(slots.iter().map(|slot| slot.1));
     let images = world.snapshot.images.iter().map(|image| world.pointer(image.span.start));
     let fixed = transfers.iter().flat_map(|transfer| &transfer.fixed).map(|fixed| fixed.1);
     let mut pending: Vec<_> = named.chain(images).chain(fixed).collect();
@@ -39,11 +53,20 @@ pub(crate) fn describe(
 
     let trusted = relied_on.iter().copied().chain(watched().map(|(&span, &word)| (span, word)));
     let trusted = trusted.map(|(span, word)| (span.start, word)).collect();
-    let origins = find_origins(world, [trusted, log.pointers.into_iter().collect()]);
+    let origins = origins::find(world, units, [trusted, log.pointers.into_iter().collect()]);
     let mut namer = Namer { world, origins, indices: HashMap::new(), objects: Vec::new() };
     let mut layout = Layout::default();
-    for (symbol, address) in slots {
-        layout.slots.push((symbol.clone(), namer.datum(world.pointer(*address))?));
+    for (symbol, word) in slots {
+        layout.slots.push((symbol, namer.datum(word)?));
+    }
+    for (entry, symbol) in spawned {
+        layout.spawned.push((namer.datum(world.pointer(entry))?, symbol));
+    }
+    for address in landmarks {
+        layout.landmarks.push(namer.datum(world.pointer(address))?);
+    }
+    for (&address, taken) in &units.taken {
+        layout.sources.push(namer.source(address, taken)?);
     }
     for process in processes {
         let [entry, receiver] = [process.entry, process.receiver].map(|a| world.pointer(a));
@@ -69,7 +92,8 @@ pub(crate) fn describe(
     }
     for (object, span) in log.claims {
         if namer.indices.contains_key(&object) {
-            let is_general = log.strayed_into.contains(&object);
+            let is_code = world.kind(world.pointer(span.start)) == Some(ObjectKind::Code);
+            let is_general = is_code || log.strayed_into.contains(&object);
             let claims = if is_general { &mut layout.claims } else { &mut layout.watched_claims };
             claims.push((namer.place(world.pointer(span.start))?, span.size()));
         }
@@ -77,49 +101,27 @@ pub(crate) fn describe(
     Ok(Layout { objects: namer.objects, ..layout })
 }
 
-#[derive(Clone, Copy)]
-enum Source {
-    Root(usize),
-    PointerAt(Address),
-}
-
-/// How to reach each object from a root, and the address that this gives. A shorter way through
-/// an earlier set of `pointers` is preferred.
-fn find_origins(
-    world: &World,
-    pointers: [Vec<(Address, Word)>; 2],
-) -> HashMap<ObjectId, (Source, Word)> {
-    let mut origins = HashMap::new();
-    for (index, root) in world.snapshot.roots().into_iter().enumerate() {
-        let Some(root) = world.known_pointer(root) else { continue };
-        root.object.map(|object| origins.entry(object).or_insert((Source::Root(index), root)));
-    }
-    let mut usable = BTreeMap::new();
-    for more in pointers {
-        usable.extend(more.into_iter().filter(|(_, target)| target.object.is_some()));
-        let mut pending: Vec<_> = origins.values().map(|&(_, word)| word).collect();
-        pending.sort();
-        let mut pending = VecDeque::from(pending);
-        while let Some(extent) = pending.pop_front().and_then(|word| world.extent(word)) {
-            for (&at, &target) in usable.range(extent.start..extent.end) {
-                if let Some(object) = target.object.filter(|object| !origins.contains_key(object)) {
-                    origins.insert(object, (Source::PointerAt(at), target));
-                    pending.push_back(target);
-                }
-            }
-        }
-    }
-    origins
-}
-
 struct Namer<'w> {
     world: &'w World<'w>,
-    origins: HashMap<ObjectId, (Source, Word)>,
+    origins: Origins,
     indices: HashMap<ObjectId, usize>,
     objects: Vec<Binding>,
 }
 
 impl Namer<'_> {
+    fn source(&mut self, address: Address, taken: &Taken) -> Result<SourceFunction> {
+        let (world, print) = (self.world, &taken.fingerprint);
+        let reliance = match &taken.symbols {
+            None => Reliance::Signature(print.signature),
+            Some(symbols) => {
+                let symbols = symbols.iter().map(|it| Ok((it.0, self.datum(world.pointer(it.1))?)));
+                let symbols = symbols.collect::<Result<_>>()?;
+                Reliance::Body { body: print.body, lines: print.lines, symbols }
+            }
+        };
+        Ok(SourceFunction { place: self.place(world.pointer(address))?, reliance })
+    }
+
     fn fact(&mut self, span: Span, value: Word) -> Result<Fact> {
         let place = self.place(self.world.pointer(span.start))?;
         Ok(Fact(place, span.size() as u8, self.datum(value)?))
@@ -135,15 +137,16 @@ impl Namer<'_> {
     fn place(&mut self, word: Word) -> Result<Place> {
         let lost = "the code names an object that cannot be found again";
         let (object, extent) = word.object.zip(self.world.extent(word)).context(lost)?;
-        let offset = |word: Word| word.bits.wrapping_sub(extent.start.0) as i64;
+        let kind = self.world.kind(word).context(lost)?;
+        let offset = |word: Word| word.bits.wrapping_sub(kind.base(extent).0) as i64;
         if !self.indices.contains_key(&object) {
             let (source, reached) = *self.origins.get(&object).context(lost)?;
             let origin = match source {
-                Source::Root(index) => Origin::Root(index),
+                Source::Fixed(root) => Origin::Fixed(root),
                 Source::PointerAt(at) => Origin::PointerAt(self.place(self.world.pointer(at))?),
             };
             self.indices.insert(object, self.objects.len());
-            self.objects.push(Binding(origin, offset(reached)));
+            self.objects.push(Binding(origin, offset(reached), kind));
         }
         Ok(Place(self.indices[&object], offset(word)))
     }

@@ -3,4 +3,5 @@
 pub(crate) mod layout;
 pub(crate) mod listing;
 pub(crate) mod object;
+mod origins;
 pub(crate) mod outcomes;

@@ -3,16 +3,15 @@
 use super::program::Program;
 use crate::llvm::{Function, Value};
 use crate::remarks::sites;
-use crate::world::{DOUBTFUL, World};
+use crate::world::{DOUBTFUL, Word, World};
 use std::cmp::Reverse;
-use tweto_protocol::Address;
 
 /// Slots and `natives` are named after the file's globals.
 pub(super) fn print(
     function: Function,
     program: &Program,
     world: &World,
-    natives: Vec<(String, Address)>,
+    natives: Vec<(String, Word)>,
 ) -> String {
     assert!(function.is_valid(), "{}", function.print());
     // Attributes are printed only as a number.
@@ -23,9 +22,9 @@ pub(super) fn print(
     slots.extend(natives.into_iter().filter(|(name, _)| name.starts_with("native")));
     slots.sort_by_key(|(slot, _)| Reverse(slot.len()));
     // The mark keeps a name from being replaced a second time.
-    for (slot, address) in slots {
+    for (slot, word) in slots {
         let doubt = if slot.ends_with(DOUBTFUL) { DOUBTFUL } else { "" };
-        let name = format!("@\0{}{doubt}", program.names[&address]);
+        let name = format!("@\0{}{doubt}", program.names[&word.address()]);
         text = text.replace(&format!("@{slot}"), &name);
     }
     let mut weights = function.instructions().into_iter().filter_map(weights);

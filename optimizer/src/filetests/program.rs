@@ -72,11 +72,13 @@ impl Program {
             build_id: vec![],
             read_only,
             code: vec![code],
+            zeroed: None,
         };
         let bitcode = module.bitcode();
         let addresses = (0..symbols.len()).map(|index| nth(index).0).collect();
         let unit = Unit {
             image: 0,
+            fingerprints: None,
             hash: xxhash_rust::xxh3::xxh3_64(&bitcode),
             bitcode: program.add(nth(symbols.len()), bitcode),
             symbols: program.add(nth(symbols.len() + 1), bytes(addresses)),

@@ -19,12 +19,31 @@ const SCRATCH: [Register; 6] =
 pub(crate) fn is_at(world: &World, address: Address) -> bool {
     let segment = world.image(address).and_then(|i| i.code.iter().find(|c| c.contains(address)));
     let span = segment.map(|code| Span { start: address, end: code.end.min(address + LONGEST) });
-    span.and_then(|span| world.memory.bytes(span)).is_some_and(|code| is_getter(&code))
+    let evidence = span.and_then(|span| evidence(&world.memory.bytes(span)?));
+    for &[start, end] in evidence.iter().flatten() {
+        world.rely_on_bytes(Span { start: address + start, end: address + end });
+    }
+    evidence.is_some()
 }
 
-fn is_getter(code: &[u8]) -> bool {
-    let last = Decoder::new(64, code, DecoderOptions::NONE).into_iter().find(|it| !only_reads(it));
-    last.is_some_and(|last| last.mnemonic() == Mnemonic::Ret && last.op_count() == 0)
+/// If `code` is a getter's, the ranges of it that make it one. That is all but the distances to
+/// variables, which change from one build to the next.
+fn evidence(code: &[u8]) -> Option<Vec<[u64; 2]>> {
+    let (mut decoder, mut ranges) = (Decoder::new(64, code, DecoderOptions::NONE), Vec::new());
+    let mut start = 0;
+    loop {
+        let instruction = decoder.decode();
+        if instruction.is_ip_rel_memory_operand() {
+            let offset = decoder.get_constant_offsets(&instruction).displacement_offset();
+            let distance = instruction.ip() + offset as u64;
+            ranges.push([std::mem::replace(&mut start, distance + 4), distance]);
+        }
+        if !only_reads(&instruction) {
+            ranges.push([start, instruction.next_ip()]);
+            let returns = instruction.mnemonic() == Mnemonic::Ret && instruction.op_count() == 0;
+            return returns.then_some(ranges);
+        }
+    }
 }
 
 fn only_reads(instruction: &Instruction) -> bool {
@@ -64,7 +83,8 @@ mod tests {
             ("no return", b"\x8b\x07", false),
         ];
         for (name, code, expected) in cases {
-            assert_eq!(is_getter(code), expected, "{name}");
+            assert_eq!(evidence(code).is_some(), expected, "{name}");
         }
+        assert_eq!(evidence(cases[0].1), Some(vec![[0, 4], [8, 13]]));
     }
 }

@@ -11,7 +11,7 @@ pub(crate) mod observed;
 mod portable;
 mod probes;
 mod symbols;
-mod units;
+pub(crate) mod units;
 
 use crate::llvm::{Builder, Function, Machine, Opcode, Type, Value, demangle};
 use crate::policy::reason::Reason;
@@ -106,8 +106,8 @@ impl<'w> Importer<'w> {
     }
 
     /// The name and the address of each native function and exception type.
-    pub fn slots(&self) -> Vec<(String, Address)> {
-        self.addresses.iter().map(|(symbol, &address)| (symbol.name(), address)).collect()
+    pub fn slots(&self) -> Vec<(String, Word)> {
+        self.addresses.iter().map(|(symbol, &at)| (symbol.name(), self.world.pointer(at))).collect()
     }
 
     /// Declares the native function at `address`.
@@ -116,6 +116,7 @@ impl<'w> Importer<'w> {
             return known;
         }
         let definition = self.units.definition(address).ok().map(|(_, function)| function);
+        self.units.take(address, None);
         self.declare(address, ty, definition.filter(|function| function.ty() == ty))
     }
 
@@ -163,9 +164,12 @@ impl<'w> Importer<'w> {
     pub fn import(&mut self, address: Address) -> Result<Function, Reason> {
         let (source, original) = self.units.definition(address)?;
         let is_scheduler_code = self.world.snapshot.design.is_scheduler_code(address);
+        // A function that is refused counts too, so that an edit which mends it takes effect.
+        let (globals, mut pairs) = (globals(original), Vec::new());
+        let symbols = globals.iter().flatten().filter_map(|&global| source.resolve(global));
+        self.units.take(address, Some(symbols.collect()));
         portable::check(original, self.machine, is_scheduler_code)?;
-        let mut pairs = Vec::new();
-        for global in globals(original)? {
+        for global in globals? {
             pairs.push([global, self.replacement(&source, original, global)?]);
         }
         let copy = original.copy(self.world.module, &format!("{}.copy", original.name()), &pairs);

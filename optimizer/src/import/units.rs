@@ -3,13 +3,14 @@
 use crate::llvm::{Function, Module, Value};
 use crate::policy::reason::Reason;
 use crate::world::World;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::rc::Rc;
 use tweto_bridge::library;
+use tweto_protocol::Address;
 use tweto_protocol::snapshot::{Memory, Unit};
+use tweto_protocol::symbols::{Fingerprint, Name, ProgramSymbols, UnitSymbols};
 use tweto_protocol::transfers::Sighting;
-use tweto_protocol::{Address, Span};
 
 /// A parsed translation unit.
 pub(crate) struct Source {
@@ -17,17 +18,30 @@ pub(crate) struct Source {
     pub unit: usize,
     /// Its functions, then its variables.
     symbols: Vec<Value>,
-    addresses: HashMap<Value, Address>,
+    resolved: HashMap<Value, (Name, Address)>,
 }
 
 impl Source {
     pub fn address(&self, symbol: Value) -> Option<Address> {
-        self.addresses.get(&symbol).copied().filter(|&address| address != Unit::NO_ADDRESS)
+        self.resolve(symbol).map(|(_, address)| address)
     }
+
+    pub fn resolve(&self, symbol: Value) -> Option<(Name, Address)> {
+        self.resolved.get(&symbol).copied().filter(|&(_, address)| address != Unit::NO_ADDRESS)
+    }
+}
+
+/// What the code has taken from a function of the program.
+pub(crate) struct Taken {
+    pub fingerprint: Fingerprint,
+    /// Those that its body mentions. Absent if only its signature was taken.
+    pub symbols: Option<Vec<(Name, Address)>>,
 }
 
 pub(crate) struct Units<'w> {
     world: &'w World<'w>,
+    pub program: ProgramSymbols,
+    pub taken: BTreeMap<Address, Taken>,
     /// The unit, and the index among its symbols.
     definitions: HashMap<Address, (usize, usize)>,
     sources: HashMap<usize, Option<Rc<Source>>>,
@@ -38,15 +52,21 @@ pub(crate) struct Units<'w> {
 
 impl<'w> Units<'w> {
     pub fn new(world: &'w World<'w>) -> Self {
+        let program = ProgramSymbols::read(world.snapshot, world.memory);
         let mut definitions = HashMap::new();
-        for (number, unit) in world.snapshot.units.iter().enumerate() {
-            for pair in words(world.memory, unit.definitions).chunks_exact(2) {
-                // Functions that the linker found identical share an address, and any will do.
-                definitions.entry(pair[0]).or_insert((number, pair[1].0 as usize));
-            }
+        program.bodies().for_each(|(body, place)| _ = definitions.entry(body).or_insert(place));
+        let (taken, sources, continuations, warnings) = Default::default();
+        Units { world, program, taken, definitions, sources, continuations, warnings }
+    }
+
+    /// Records that the code depends on the function at `address`: see [`Taken`]. Code that has
+    /// continuations serves only its own build, so those need no record.
+    pub fn take(&mut self, address: Address, symbols: Option<Vec<(Name, Address)>>) {
+        let Some(&(unit, index)) = self.definitions.get(&address) else { return };
+        if symbols.is_some() || !self.taken.contains_key(&address) {
+            let fingerprint = self.world.snapshot.units[unit].fingerprint(index, self.world.memory);
+            self.taken.insert(address, Taken { fingerprint, symbols });
         }
-        let (sources, continuations, warnings) = Default::default();
-        Units { world, definitions, sources, continuations, warnings }
     }
 
     /// Gives the flag of a transfer point a definition: the rest of its function, from there.
@@ -55,10 +75,7 @@ impl<'w> Units<'w> {
             let source = self.source(point.unit)?;
             let named = *source.symbols.get(point.place.function())?;
             // After link-time optimisation, the point may be in a copy whose record was dropped.
-            let definitions =
-                words(self.world.memory, self.world.snapshot.units[point.unit].definitions);
-            let mut indices = definitions.iter().skip(1).step_by(2);
-            indices.find(|index| index.0 as usize == point.place.function())?;
+            self.program.0[point.unit].bodies.iter().find(|it| it.1 == point.place.function())?;
             let function =
                 named.as_function().filter(|f| f.materialize() && !f.is_declaration())?;
             let continuation = function.continue_at(point.place.block())?;
@@ -94,7 +111,8 @@ impl<'w> Units<'w> {
     fn source(&mut self, number: usize) -> Option<Rc<Source>> {
         let unit = &self.world.snapshot.units[number];
         let parse = || {
-            let source = parse(self.world.memory, unit, number).map(Rc::new);
+            let source =
+                parse(self.world.memory, unit, &self.program.0[number], number).map(Rc::new);
             let path = &self.world.snapshot.images[unit.image].path;
             let warning =
                 format!("{path} has truncated or damaged bitcode, and that code runs natively");
@@ -113,21 +131,16 @@ fn is_of_the_kernel(function: Function) -> bool {
     function.is_sole_definition() && library::is_in_sc_core(&function.name())
 }
 
-fn parse(memory: &dyn Memory, unit: &Unit, number: usize) -> Option<Source> {
+fn parse(memory: &dyn Memory, unit: &Unit, own: &UnitSymbols, number: usize) -> Option<Source> {
     let bitcode = memory.bytes(unit.bitcode)?;
     let is_intact = xxhash_rust::xxh3::xxh3_64(&bitcode) == unit.hash;
     let module = is_intact.then(|| Module::load_lazily(&bitcode))??;
     let symbols: Vec<_> =
         module.functions().map(Function::value).chain(module.variables()).collect();
-    let addresses = words(memory, unit.symbols);
-    (addresses.len() >= symbols.len()).then(|| Source {
+    let resolved = own.names.iter().copied().zip(own.addresses.iter().copied());
+    (resolved.len() >= symbols.len()).then(|| Source {
         unit: number,
-        addresses: symbols.iter().copied().zip(addresses).collect(),
+        resolved: symbols.iter().copied().zip(resolved).collect(),
         symbols,
     })
-}
-
-fn words(memory: &dyn Memory, span: Span) -> Vec<Address> {
-    let bytes = memory.bytes(span).unwrap_or_default();
-    bytes.as_chunks().0.iter().map(|&word| Address(u64::from_le_bytes(word))).collect()
 }

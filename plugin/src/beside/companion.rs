@@ -26,7 +26,7 @@ pub(super) fn run(
     memory: &dyn Memory,
     line: &Line,
 ) -> Result<()> {
-    let Simulation { settings, snapshot, .. } = simulation;
+    let (settings, live, keys) = (&simulation.settings, simulation.live(memory), simulation.keys);
     let (mut seen, mut running) = (None, Vec::new());
     if work.observes {
         if settings.switch_seed.is_none() {
@@ -39,7 +39,7 @@ pub(super) fn run(
     }
     let (bucket, known) = (simulation.bucket(), simulation.known().or(seen));
     let (bucket, known) = (bucket.as_ref(), known.as_ref());
-    let supplier = Supplier { settings, snapshot, memory, bucket, known, is_background: true };
+    let supplier = Supplier { settings, live, keys, bucket, known, is_background: true };
 
     if work.delivers {
         let mut warnings = Vec::new();

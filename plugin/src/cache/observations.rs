@@ -34,6 +34,20 @@ pub(crate) fn settled(bucket: &Bucket) -> Option<Observation> {
     read(bucket).filter(|record| record.is_settled).map(|record| record.observation)
 }
 
+/// Whether no run of this build has been observed.
+pub(crate) fn is_empty(bucket: &Bucket) -> bool {
+    read(bucket).is_some_and(|record| record.observation.units.is_empty())
+}
+
+/// Starts a build off with an earlier one's observation.
+pub(crate) fn settle(bucket: &Bucket, observation: Observation) {
+    write(bucket, &Record { observation, is_settled: true });
+}
+
+fn write(bucket: &Bucket, record: &Record) {
+    let _ = serde_json::to_vec(record).map(|text| bucket.write(FILE, &text));
+}
+
 /// Adds what a run saw: everything if it `is_complete`, and otherwise only the rare blocks.
 /// A cache that cannot be read or written only means that nothing is learnt.
 pub(crate) fn add(bucket: &Bucket, seen: Observation, is_complete: bool, enough_work: u64) {
@@ -49,7 +63,7 @@ pub(crate) fn add(bucket: &Bucket, seen: Observation, is_complete: bool, enough_
     }
     record.observation.add(seen);
     record.is_settled = is_complete && record.observation.work() >= enough_work;
-    let _ = serde_json::to_vec(&record).map(|text| bucket.write(FILE, &text));
+    write(bucket, &record);
 }
 
 fn contradicts(seen: &Observation, known: &Observation) -> bool {

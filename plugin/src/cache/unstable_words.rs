@@ -1,26 +1,32 @@
 //! Words that were watched and turned out to change, within a run or from one run to the next.
 //! Later compiles leave them alone.
 
+use crate::snapshot::binding::Live;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::time::Duration;
 use tweto_cache::Bucket;
 use tweto_protocol::Span;
-use tweto_protocol::manifest::{Binding, Fact, Origin, Place};
-use tweto_protocol::snapshot::{Memory, Snapshot};
+use tweto_protocol::manifest::{Binding, Fact, Origin, Place, Root};
 
 const FILE: &str = "unstable-words";
 /// A running simulation does not wait for another's compile.
 pub(crate) const BRIEFLY: Duration = Duration::from_millis(50);
 
 /// The way to a word: from a root, add an offset and follow the pointer there, and so on.
-#[cfg_attr(test, derive(Default))]
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct WordPath {
-    root: usize,
+    root: Root,
     hops: Vec<i64>,
     offset: i64,
     size: u8,
+}
+
+#[cfg(test)]
+impl Default for WordPath {
+    fn default() -> WordPath {
+        WordPath { root: Root::Listed(0, 0), hops: Vec::new(), offset: 0, size: 0 }
+    }
 }
 
 impl WordPath {
@@ -29,10 +35,10 @@ impl WordPath {
     }
 
     fn way_to(Place(object, offset): Place, size: u8, objects: &[Binding]) -> WordPath {
-        let Binding(origin, into_object) = objects[object];
+        let Binding(origin, into_object, _) = objects[object];
         let offset = offset - into_object;
         match origin {
-            Origin::Root(root) => WordPath { root, hops: Vec::new(), offset, size },
+            Origin::Fixed(root) => WordPath { root, hops: Vec::new(), offset, size },
             Origin::PointerAt(place) => {
                 let mut way = WordPath::way_to(place, size, objects);
                 way.hops.push(way.offset);
@@ -57,14 +63,10 @@ pub(crate) fn add(bucket: &Bucket, more: impl IntoIterator<Item = WordPath>) {
 }
 
 /// Where the words are in this run.
-pub(crate) fn locate(
-    words: &BTreeSet<WordPath>,
-    snapshot: &Snapshot,
-    memory: &dyn Memory,
-) -> Vec<Span> {
-    let roots = snapshot.roots();
+pub(crate) fn locate(words: &BTreeSet<WordPath>, live: Live) -> Vec<Span> {
+    let (roots, memory) = (live.snapshot.roots(), live.memory);
     let follow = |word: &WordPath| {
-        let root = *roots.get(word.root)?;
+        let root = live.find(word.root, &roots)?;
         let last = word.hops.iter().try_fold(root, |at, &hop| memory.pointer(at.offset(hop)))?;
         Some(Span::new(last.offset(word.offset), word.size.into()))
     };

@@ -1,18 +1,18 @@
 //! Gets specialised code for this run: from the cache, or from the optimiser.
 
 use crate::cache::entries::{self, Entry, Search};
-use crate::cache::{backlog, unstable_words};
+use crate::cache::keys::Keys;
+use crate::cache::{backlog, earlier_builds, unstable_words};
 use crate::compile::child;
 use crate::guard::Held;
 use crate::settings::{Mode, Settings};
-use crate::snapshot::binding::{Bound, Places};
+use crate::snapshot::binding::{Bound, Live, Places};
 use crate::snapshot::cpu;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 use tweto_cache::Bucket;
 use tweto_protocol::observation::Observation;
-use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::transfers::RunningThread;
 use tweto_protocol::wire::{Guidance, Job};
 
@@ -37,8 +37,8 @@ pub(crate) struct Source {
 
 pub(crate) struct Supplier<'s> {
     pub settings: &'s Settings,
-    pub snapshot: &'s Snapshot,
-    pub memory: &'s dyn Memory,
+    pub live: Live<'s>,
+    pub keys: Option<Keys>,
     pub bucket: Option<&'s Bucket>,
     /// The settled observation of this build, if there is one.
     pub known: Option<&'s Observation>,
@@ -54,7 +54,7 @@ impl Supplier<'_> {
     }
 
     pub fn stand_in(&self) -> Option<Supplied> {
-        self.bind(entries::stand_in(self.readable()?, self.snapshot, self.memory)?, None, None).ok()
+        self.bind(entries::stand_in(self.readable()?, self.live)?, None, None).ok()
     }
 
     /// Compiles, unless another run does so first. With threads that are `running`, the code is interim.
@@ -73,12 +73,17 @@ impl Supplier<'_> {
         if let Some(bucket) = self.bucket.filter(|_| !job.is_stress_test) {
             let mut known = unstable_words::read(bucket).unwrap_or_default();
             known.extend(differing.iter().cloned());
-            let located = unstable_words::locate(&known, self.snapshot, self.memory);
+            let located = unstable_words::locate(&known, self.live);
             job.snapshot.design.changing.extend(located);
             unstable_words::add(bucket, differing);
         }
+        if let (Some(store), Some(keys), Some(known)) =
+            (&self.settings.cache, self.keys, self.known)
+        {
+            earlier_builds::register(store, keys, known, self.live);
+        }
         let started = Instant::now();
-        let compiled = child::optimise(self.settings, &job, self.memory);
+        let compiled = child::optimise(self.settings, &job, self.live.memory);
         let seconds = started.elapsed().as_secs_f64();
         let (manifest, object) = compiled.inspect_err(|error| self.note_failure(error))?;
         let entry = Entry { manifest, object };
@@ -104,7 +109,7 @@ impl Supplier<'_> {
 
     fn search(&self, is_interim: bool, warnings: &mut Vec<String>) -> Search {
         let guided_by = self.known.map(Observation::work);
-        let look = |it| entries::search(it, self.snapshot, self.memory, guided_by, is_interim);
+        let look = |it| entries::search(it, self.live, guided_by, is_interim);
         let search = self.readable().map(look).unwrap_or_default();
         warnings.extend(search.refusal.clone().filter(|line| !warnings.contains(line)));
         search
@@ -113,7 +118,7 @@ impl Supplier<'_> {
     fn job(&self, running: Vec<RunningThread>) -> Job {
         let seconds = self.settings.time_limit.as_secs_f64().ceil() as u64;
         Job {
-            snapshot: self.snapshot.clone(),
+            snapshot: self.live.snapshot.clone(),
             guidance: match (self.known, self.bucket) {
                 (Some(known), _) => Guidance::Observed(known.clone()),
                 (None, Some(_)) => Guidance::Probes,
@@ -142,9 +147,9 @@ impl Supplier<'_> {
         compile_seconds: Option<f64>,
     ) -> Result<Supplied> {
         let layout = &entry.manifest.layout;
-        let bound = Bound::new(layout, self.snapshot, self.memory);
+        let bound = Bound::new(layout, self.live);
         let is_whole = entry.manifest.processes.len() == layout.processes.len();
-        ensure!(entry.object.is_empty() || bound.is_valid(self.snapshot) && is_whole, MISFIT);
+        ensure!(entry.object.is_empty() || bound.is_valid() && is_whole, MISFIT);
         let (places, may_watch) = (Places::clone(&bound), bound.may_watch());
         Ok(Supplied { entry, source: Source { name, compile_seconds, places, may_watch } })
     }

@@ -96,9 +96,9 @@ pub(crate) fn load(
         true => None,
         false => Some((symbol_file::instructions(&code, object)?, code.entry(COUNTERS_SYMBOL)?)),
     };
-    let (roots, mut pairs) = (snapshot.roots(), Vec::new());
-    for (entry, symbol) in &manifest.spawned {
-        pairs.push((entry.address(&roots).context(MISFIT)?, code.entry(symbol)?));
+    let mut pairs = Vec::new();
+    for (entry, symbol) in &layout.spawned {
+        pairs.push((places.value(*entry).map(Address).context(MISFIT)?, code.entry(symbol)?));
     }
     // The scheduler may be listening already, so nothing after this can fail.
     spawned::install(pairs);

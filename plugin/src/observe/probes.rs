@@ -21,7 +21,7 @@ pub(super) enum Kind {
 }
 
 /// Absent if the unit has no probes.
-pub(super) fn counters_of(unit: &Unit, image: &Image, memory: &dyn Memory) -> Option<Span> {
+pub(crate) fn counters_of(unit: &Unit, image: &Image, memory: &dyn Memory) -> Option<Span> {
     described(unit, image, memory, 1, 8)
 }
 

@@ -21,7 +21,7 @@ impl Exclusions {
             return;
         }
         // Their names are not known yet, and any might be among those that are meant.
-        manifest.spawned.clear();
+        manifest.layout.spawned.clear();
         // A continuation serves whichever thread comes by.
         manifest.layout.transfers.clear();
         let mut excluded = HashSet::new();

@@ -1,8 +1,9 @@
 //! Finds, in this run, the objects that a manifest names, and checks what it says of them.
 
+use crate::snapshot::sources::{Change, Directory};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, OBJECT_ALIGNMENT, Origin, Place};
+use tweto_protocol::manifest::{Binding, Datum, Fact, Layout, ObjectKind, Origin, Place, Root};
 use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::{Address, Span, Spans};
 
@@ -27,6 +28,24 @@ impl Places {
     }
 }
 
+/// The running program, in which a layout is to be found.
+#[derive(Clone, Copy)]
+pub(crate) struct Live<'l> {
+    pub snapshot: &'l Snapshot,
+    pub directory: &'l Directory,
+    pub memory: &'l dyn Memory,
+}
+
+impl Live<'_> {
+    /// `listed` are the snapshot's roots.
+    pub fn find(&self, root: Root, listed: &[Address]) -> Option<Address> {
+        match root {
+            Root::Listed(index, distance) => Some(listed.get(index)?.offset(distance)),
+            Root::Named(name) => self.directory.address(name),
+        }
+    }
+}
+
 impl std::ops::Deref for Bound<'_> {
     type Target = Places;
 
@@ -37,38 +56,41 @@ impl std::ops::Deref for Bound<'_> {
 
 pub(crate) struct Bound<'b> {
     layout: &'b Layout,
-    memory: &'b dyn Memory,
+    live: Live<'b>,
     places: Places,
     /// The extents of those objects in this run.
     extents: Vec<Span>,
 }
 
 impl<'b> Bound<'b> {
-    pub fn new(layout: &'b Layout, snapshot: &Snapshot, memory: &'b dyn Memory) -> Self {
+    pub fn new(layout: &'b Layout, live: Live<'b>) -> Self {
+        let Live { snapshot, memory, .. } = live;
         let (roots, mut extents) = (snapshot.roots(), FxHashSet::default());
-        let mut bound = Bound { layout, memory, places: Places::default(), extents: Vec::new() };
-        for &Binding(origin, offset) in &layout.objects {
+        let mut bound = Bound { layout, live, places: Places::default(), extents: Vec::new() };
+        for &Binding(origin, offset, kind) in &layout.objects {
             let pointer = match origin {
-                Origin::Root(index) => roots.get(index).copied(),
+                Origin::Fixed(root) => live.find(root, &roots),
                 Origin::PointerAt(place) => bound.address(place).and_then(|at| memory.pointer(at)),
             };
-            let extent = pointer.and_then(|at| memory.object(at)).filter(|&e| extents.insert(e));
+            let fits =
+                |&it: &Span| ObjectKind::of(it, &snapshot.images) == kind && extents.insert(it);
+            let extent = pointer.and_then(|at| memory.object(at)).filter(fits);
             bound.extents.extend(extent);
             let start = extent.and(pointer).map(|pointer| pointer.offset(-offset));
-            bound.places.0.push(start.filter(|start| start.0.is_multiple_of(OBJECT_ALIGNMENT)));
+            bound.places.0.push(start.filter(|start| start.0.is_multiple_of(kind.alignment())));
         }
         bound
     }
 
     pub fn holds(&self, fact: &Fact) -> bool {
-        let now =
-            self.span(fact).and_then(|span| self.memory.integer(span.start, span.size() as usize));
+        let read = |span: Span| self.live.memory.integer(span.start, span.size() as usize);
+        let now = self.span(fact).and_then(read);
         now.is_some() && now == self.value(fact.2)
     }
 
     /// Whether the code is right for this run. Watched words are checked when it runs.
-    pub fn is_valid(&self, snapshot: &Snapshot) -> bool {
-        let (layout, design) = (self.layout, &snapshot.design);
+    pub fn is_valid(&self) -> bool {
+        let (layout, design) = (self.layout, &self.live.snapshot.design);
         // The design lists far more than most code relies on.
         let relied_on: Spans = layout.constants.iter().filter_map(|fact| self.span(fact)).collect();
         let relevant = design.constants.iter().copied().filter(|&span| relied_on.overlaps(span));
@@ -84,11 +106,29 @@ impl<'b> Bound<'b> {
             self.address(place).is_some_and(|start| tables.contains(&Span::new(start, size)))
         };
         let live = design.processes.iter().map(|p| (Some(p.entry.0), Some(p.receiver.0)));
-        self.are_apart(&layout.claims)
-            && layout.processes.iter().map(|p| (self.value(p.0), self.value(p.1))).eq(live)
-            && layout.constants.iter().all(|fact| self.holds(fact))
-            && layout.listed.iter().all(is_listed)
-            && layout.tables.iter().all(is_table)
+        let landmarks = design.landmarks().into_iter().map(|address| Some(address.0));
+        let processes = layout.processes.iter().map(|p| (self.value(p.0), self.value(p.1)));
+        let lost = self.places.0.iter().position(Option::is_none).map(|it| layout.objects[it]);
+        let false_fact = layout.constants.iter().find(|fact| !self.holds(fact));
+        let checks = [
+            (lost.is_none(), "an object"),
+            (self.are_apart(&layout.claims), "the size of an object"),
+            (layout.landmarks.iter().map(|&it| self.value(it)).eq(landmarks), "the runtime"),
+            (processes.eq(live), "a process"),
+            (false_fact.is_none() && layout.listed.iter().all(is_listed), "a constant"),
+            (layout.tables.iter().all(is_table), "a table"),
+            (self.change_of_sources() != Change::Meaning, "a function or what it names"),
+        ];
+        let failed = checks.iter().find(|(holds, _)| !holds);
+        failed.inspect(|(_, what)| log::debug!("{what} has changed: {lost:?} {false_fact:?}"));
+        failed.is_none()
+    }
+
+    pub fn change_of_sources(&self) -> Change {
+        let Live { snapshot, directory, memory } = self.live;
+        let changes =
+            self.layout.sources.iter().map(|it| directory.change(it, self, snapshot, memory));
+        changes.max().unwrap_or(Change::None)
     }
 
     /// Whether watched code is right for this run, whenever its words hold their values.
@@ -120,6 +160,7 @@ impl<'b> Bound<'b> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use tweto_protocol::symbols::ProgramSymbols;
 
     /// Two neighbouring objects, which meet at this address.
     struct Neighbours(u64);
@@ -140,14 +181,19 @@ mod tests {
         let mut snapshot = Snapshot::default();
         snapshot.design.constants = [0x1000, 0x2000].map(|at| Span::new(Address(at), 8)).into();
         let layout = Layout {
-            objects: [0, 1].map(|root| Binding(Origin::Root(root), 0)).into(),
+            objects: [0, 1]
+                .map(|root| Binding(Origin::Fixed(Root::Listed(root, 0)), 0, ObjectKind::Other))
+                .into(),
+            landmarks: vec![Datum::Number(0)],
             claims: vec![(Place(0, 0), 0x800)],
             ..Layout::default()
         };
         let verdicts = |layout: &Layout, border| {
             let memory = Neighbours(border);
-            let bound = Bound::new(layout, &snapshot, &memory);
-            (bound.is_valid(&snapshot), bound.may_watch())
+            let directory = Directory::new(ProgramSymbols::read(&snapshot, &memory));
+            let live = Live { snapshot: &snapshot, directory: &directory, memory: &memory };
+            let bound = Bound::new(layout, live);
+            (bound.is_valid(), bound.may_watch())
         };
         assert_eq!(verdicts(&layout, 0x1800), (true, true));
         assert_eq!(verdicts(&layout, 0x17f0), (false, false));

@@ -154,6 +154,9 @@ unsafe fn describe(info: &libc::dl_phdr_info) -> Vec<(Image, Segments)> {
                 .filter_map(inside)
                 .collect(),
             code: loaded().filter(|h| h.p_flags & libc::PF_X != 0).filter_map(inside).collect(),
+            zeroed: loaded().filter(|h| h.p_filesz < h.p_memsz).rev().find_map(|h| {
+                inside(h).map(|whole| Span { start: whole.start + h.p_filesz, ..whole })
+            }),
         };
         let notes = of_type(libc::PT_NOTE).filter_map(inside).collect();
         let dynamic = of_type(libc::PT_DYNAMIC).find_map(inside);

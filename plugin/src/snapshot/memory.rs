@@ -24,7 +24,7 @@ pub(crate) struct OwnMemory {
     /// In the companion: the memory of the simulation itself.
     live: Option<Held<File>>,
     pub mappings: Mappings,
-    /// The images and glibc's mapped blocks, in order.
+    /// The images or their pieces, and glibc's mapped blocks, in order.
     wholes: Vec<Span>,
     heap: Option<Heap>,
     /// What can be read without the kernel's help.
@@ -58,6 +58,13 @@ impl OwnMemory {
             direct: None,
             pages,
         })
+    }
+
+    /// Puts `pieces` in the place of the `images`.
+    pub fn divide(&mut self, images: &[Image], pieces: Vec<Span>) {
+        self.wholes.retain(|&whole| images.iter().all(|image| image.span != whole));
+        self.wholes.extend(pieces);
+        self.wholes.sort();
     }
 
     /// After a fork, reads the copy. `live` is the parent's memory.

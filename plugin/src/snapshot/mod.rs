@@ -7,4 +7,6 @@ pub(crate) mod images;
 pub(crate) mod mapped;
 pub(crate) mod mappings;
 pub(crate) mod memory;
+pub(crate) mod pieces;
+pub(crate) mod sources;
 pub(crate) mod usage;

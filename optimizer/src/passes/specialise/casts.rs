@@ -13,8 +13,10 @@ use crate::passes::{LIKELY, Workshop};
 use crate::policy::budget;
 use crate::remarks::sites;
 use crate::world::{Word, World};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use tweto_protocol::{Span, rtti};
+use tweto_protocol::snapshot::Memory;
+use tweto_protocol::{Address, Span, Spans, rtti};
 
 const ANSWERED: &str = "tweto.cast";
 
@@ -70,7 +72,7 @@ fn has_missed(shop: &Workshop, cast: Value, answers: &BTreeMap<Word, Option<i64>
 
 /// The object's vtable, and the distance to the result unless the cast fails.
 fn answer(world: &World, cast: Value, object: Word) -> Option<(Word, Option<i64>)> {
-    let (memory, pointer) = (world.memory, Type::pointer());
+    let (memory, pointer) = (&ReliedOn::new(world), Type::pointer());
     let vtable = world.read(world.scalar_at(object, pointer)?, pointer)?;
     world.is_read_only(vtable.address()).then_some(())?;
     // These tie the answer to the class, should another run put a different vtable here.
@@ -92,5 +94,40 @@ fn answer(world: &World, cast: Value, object: Word) -> Option<(Word, Option<i64>
         }
     };
     let from = find(1)?.filter(|&offset| offset == -(to_whole.bits as i64))?;
-    Some((vtable, find(2)?.map(|to| to - from)))
+    let distance = find(2)?.map(|to| to - from);
+    memory.rely();
+    Some((vtable, distance))
+}
+
+/// Notes what is read of the classes, which another build may define differently.
+struct ReliedOn<'r> {
+    world: &'r World<'r>,
+    reads: RefCell<Vec<Span>>,
+}
+
+impl<'r> ReliedOn<'r> {
+    fn new(world: &'r World<'r>) -> Self {
+        ReliedOn { world, reads: RefCell::default() }
+    }
+
+    fn rely(&self) {
+        let world = self.world;
+        let reads = self.reads.take().into_iter().filter(|span| world.is_read_only(span.start));
+        let (words, bytes): (Vec<_>, Vec<_>) = reads.partition(|span| span.size() == 8);
+        for span in words {
+            world.read(span, Type::pointer()).inspect(|&word| world.rely_if_constant(span, word));
+        }
+        Spans::from_iter(bytes).iter().for_each(|span| world.rely_on_bytes(span));
+    }
+}
+
+impl Memory for ReliedOn<'_> {
+    fn read(&self, address: Address, bytes: &mut [u8]) -> bool {
+        self.reads.borrow_mut().push(Span::new(address, bytes.len() as u64));
+        self.world.memory.read(address, bytes)
+    }
+
+    fn object(&self, address: Address) -> Option<Span> {
+        self.world.memory.object(address)
+    }
 }

@@ -5,7 +5,7 @@
 //!
 //! | Owner | One for each | Body |
 //! |---|---|---|
-//! | `Tweto` | Translation unit | The bitcode's place and size, its count of symbols, and its hash |
+//! | `Tweto` | Translation unit | The bitcode's place and size, its count of symbols, its hash, and the place of any fingerprints |
 //! | `TwetoFn` | Function that the linker kept | The bitcode's place; a table's place and length; a symbol's index for each pointer in the table; pairs of an index and a PLT entry's place |
 //! | `TwetoCc` | Source that `wrapper/src/gcc.rs` gave to GCC | Its name |
 //!
@@ -37,6 +37,7 @@ pub(super) struct Tables {
     image: usize,
     bitcode: Span,
     hash: u64,
+    fingerprints: Option<Address>,
     symbols: Vec<u64>,
     pub definitions: Vec<[u64; 2]>,
 }
@@ -46,7 +47,8 @@ impl Tables {
         let span =
             |words: &[u64]| Span::new(Address(words.as_ptr() as u64), 8 * words.len() as u64);
         let (symbols, definitions) = (span(&self.symbols), span(self.definitions.as_flattened()));
-        Unit { image: self.image, bitcode: self.bitcode, hash: self.hash, symbols, definitions }
+        let Tables { image, bitcode, hash, fingerprints, .. } = *self;
+        Unit { image, bitcode, hash, symbols, definitions, fingerprints }
     }
 
     fn new(index: usize, image: &Image, note: &[u8]) -> Option<Tables> {
@@ -55,7 +57,8 @@ impl Tables {
         let hash = u64::from(word(note, 3)?) | u64::from(word(note, 4)?) << 32;
         image.span.covers(bitcode).then(|| {
             let symbols = vec![Unit::NO_ADDRESS.0; count as usize];
-            Tables { image: index, bitcode, hash, symbols, definitions: Vec::new() }
+            let (fingerprints, definitions) = (place(note, 5), Vec::new());
+            Tables { image: index, bitcode, hash, fingerprints, symbols, definitions }
         })
     }
 

@@ -1,0 +1,5 @@
+#include "parts.h"
+
+void pause_thread();
+
+unsigned peek(unsigned* word) { return *word; }

@@ -1,0 +1,5 @@
+#include "parts.h"
+#include <cstdio>
+#include <cstdlib>
+
+void greet() { std::puts("hello"); }
