@@ -26,7 +26,7 @@ struct Hot : sc_module {
             biased[3][biases[3] + (round & 1) + 7] += 4;
             sum += scratch[7];
             try {
-                shape->check(round);
+                if (round % 1000 == 0) shape->check(round);
             } catch (int number) {
                 sum += number;
             }

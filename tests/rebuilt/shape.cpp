@@ -1,5 +1,4 @@
 #include "parts.h"
-#include <cstdio>
 
 namespace {
 
@@ -9,10 +8,9 @@ struct Padding {
 };
 
 struct Square : Shape, Padding, Coloured {
-    // Its assembly keeps it native.
+    // Too rare to be specialised. Its caller knows that it cannot throw.
     void check(unsigned round) override {
-        if (round == 100000) std::puts("checked");
-        asm volatile("" : : "r"(round));
+        if (round > 400000) ++colour;
     }
 };
 

@@ -128,7 +128,7 @@ fn so_it_is_at_fixed_addresses_and_with_debug_information() -> Result<()> {
 }
 
 /// Each changes what the hot thread does, and most leave its own function as it is.
-const HOT_EDITS: [Edit; 14] = [
+const HOT_EDITS: [Edit; 12] = [
     ("mix", "sum * 33", "sum * 35"),
     ("mix", "round < 1000", "round > 1000"),
     ("mix", "state.high >> 3", "int(state.high << 9) >> 3"),
@@ -137,33 +137,30 @@ const HOT_EDITS: [Edit; 14] = [
     ("mix", "0123", "4567"),
     ("mix", "unsigned char low", "signed char low"),
     ("data", "{3, 4}", "{3, 5}"),
-    ("data", "unsigned first, second;", "unsigned second, gap[9], first = 1;"),
     (
         "shape",
-        "    // Its assembly",
-        "unsigned area(unsigned side) override { return side * side; } //",
+        "Coloured {",
+        "Coloured { unsigned area(unsigned side) override { return 2 * side; }",
     ),
-    ("shape", "Padding, Coloured", "Padding"),
-    (
-        "shape",
-        "Padding, Coloured {",
-        "Padding, Coloured { Square() { colour = 6; } unsigned more[9] = {};",
-    ),
-    ("shape", r#"std::puts("checked")"#, "throw 7"),
+    ("shape", "Padding, Coloured", "Padding, private Coloured"),
+    ("shape", "if (round > 400000) ", "throw int(round); "),
     ("gcc", "return *word;", "if (++*word % 64 == 0) pause_thread(); return *word;"),
 ];
+
+/// These print the same, if the code follows what has moved.
+const MOVES: [Edit; 2] =
+    [("shape", "words[2]", "words[20]"), ("data", "first, second", "first, gap[16], second")];
 
 #[test]
 fn an_edit_to_what_the_code_relies_on_takes_effect() -> Result<()> {
     with_scratch("rebuilds", |folder| {
         let project = Project::new(folder, &[])?;
-        for edit in HOT_EDITS {
+        for edit in HOT_EDITS.into_iter().chain(MOVES) {
             let outcome = run(&project.edited(edit)?)?;
-            ensure!(outcome.stdout != project.printed, "{edit:?} changed nothing");
+            ensure!(outcome.report["cache"] == "miss", "{edit:?} went unnoticed");
+            ensure!((outcome.stdout == project.printed) == MOVES.contains(&edit), "{edit:?}");
         }
-        // These print the same, if the code follows what has moved.
-        run(&project.edited(("shape", "words[2]", "words[20]"))?)?;
-        run(&project.edited(("data", "first, second", "second, gap[9], first"))?).map(drop)
+        Ok(())
     })
 }
 

@@ -119,9 +119,11 @@ impl<'b> Bound<'b> {
             (layout.tables.iter().all(is_table), "a table"),
             (self.change_of_sources() != Change::Meaning, "a function or what it names"),
         ];
-        let failed = checks.iter().find(|(holds, _)| !holds);
-        failed.inspect(|(_, what)| log::debug!("{what} has changed: {lost:?} {false_fact:?}"));
-        failed.is_none()
+        let failed = checks.iter().filter(|(holds, _)| !holds);
+        failed
+            .inspect(|(_, what)| log::debug!("{what} has changed: {lost:?} {false_fact:?}"))
+            .count()
+            == 0
     }
 
     pub fn change_of_sources(&self) -> Change {
