@@ -4,8 +4,8 @@ use crate::emit::listing::{self, Listing};
 use crate::emit::{layout, object, outcomes};
 use crate::llvm::{Function, Machine};
 use crate::passes::Workshop;
-use crate::passes::specialise::Specialiser;
 use crate::passes::specialise::entries::{reachable, roots};
+use crate::passes::specialise::{Specialised, Specialiser};
 use crate::pipeline::{self, Code};
 use crate::policy::budget;
 use crate::policy::reason::Reason;
@@ -97,15 +97,18 @@ fn finish(job: &Job, mut specialiser: Specialiser, code: Code) -> Result<(Manife
             originals.push((process, before.map(Function::print).unwrap_or_default(), entry));
         }
     }
+    let is_known = |entry: &Specialised| {
+        specialiser.origins[&entry.function].facts.values().any(|set| set.exact)
+    };
+    let known_receivers =
+        (0..design.processes.len()).filter(|&it| entries[it].as_deref().is_ok_and(is_known));
+    let known_receivers = known_receivers.collect();
     let mut slots = [world.slots(), specialiser.shop.importer.slots()].concat();
     object::prepare(machine, world.module)?;
     slots.retain(|(symbol, _)| world.module.has_symbol(symbol));
     slots.sort();
-    manifest.layout = layout::describe(
-        world,
-        &specialiser.shop.importer.units,
-        layout::Uses { slots, watches, transfers, spawned },
-    )?;
+    let uses = layout::Uses { slots, watches, transfers, spawned, known_receivers };
+    manifest.layout = layout::describe(world, &specialiser.shop.importer.units, uses)?;
     if roots.is_empty() && loops.is_empty() {
         return Ok((manifest, Vec::new()));
     }

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) const PAGE: usize = 4096;
+const HUGE_PAGE: usize = 2 << 20;
 /// Blocks up to this size are rounded to a power of two, and cut from mappings of this size.
 const CHUNK: usize = 1 << 16;
 const CLASSES: usize = CHUNK.ilog2() as usize + 1;
@@ -102,6 +103,11 @@ pub(crate) fn map_pages(size: usize) -> Option<*mut u8> {
     let kind = i64::from(libc::MAP_PRIVATE | libc::MAP_ANON);
     // SAFETY: a new mapping disturbs nothing.
     let start = unsafe { libc::syscall(libc::SYS_mmap, hint, size, access, kind, -1i64, 0i64) };
+    // Starting a large design would otherwise spend a third of its time on page faults.
+    if start != -1 && size >= HUGE_PAGE {
+        // SAFETY: the mapping is ours, and the advice changes no content.
+        unsafe { libc::syscall(libc::SYS_madvise, start, size, i64::from(libc::MADV_HUGEPAGE)) };
+    }
     (start != -1).then_some(start as *mut u8)
 }
 

@@ -1,6 +1,7 @@
 //! What the plugin keeps while the simulation runs, and does when the program exits.
 
-use crate::beside::Beside;
+use crate::beside::{self, Beside};
+use crate::cache::backlog;
 use crate::install::{transfers, watch};
 use crate::observe::profile::Profile;
 use crate::observe::{Observing, loops};
@@ -20,6 +21,7 @@ pub(crate) struct Run {
     pub simulation: Option<Simulation>,
     pub observing: Option<Observing>,
     pub beside: Option<Beside>,
+    lacks_best_code: bool,
     pub started: Instant,
     owner: u32,
 }
@@ -35,11 +37,21 @@ pub(crate) fn publish(
     profile: Option<Profile>,
     prepared: Prepared,
 ) {
-    let Prepared { simulation, observing, beside, .. } = prepared;
+    let Prepared { simulation, observing, beside, lacks_best_code, .. } = prepared;
     let path = path.filter(|path| report::write(&report, path));
     let (started, owner) = (Instant::now(), std::process::id());
     if let Ok(mut slot) = RUN.lock() {
-        *slot = Some(Run { report, path, profile, simulation, observing, beside, started, owner });
+        *slot = Some(Run {
+            report,
+            path,
+            profile,
+            simulation,
+            observing,
+            beside,
+            lacks_best_code,
+            started,
+            owner,
+        });
     }
 }
 
@@ -84,7 +96,11 @@ impl Run {
     fn learn(&mut self) {
         let Some(simulation) = &self.simulation else { return };
         if let Some(beside) = self.beside.take() {
-            beside.finish(simulation, self.started.elapsed().as_secs_f64(), &mut self.report);
+            beside.finish(&mut self.report);
+        }
+        let is_owed = std::mem::take(&mut self.lacks_best_code) && !beside::is_done();
+        if let Some(bucket) = simulation.bucket().filter(|_| is_owed) {
+            backlog::add_run(&bucket, self.started.elapsed().as_secs_f64());
         }
         watch::withdraw_futile();
         let is_complete = self.observing.as_ref().is_some_and(|it| it.is_complete);

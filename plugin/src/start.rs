@@ -33,6 +33,7 @@ pub(crate) struct Prepared {
     pub simulation: Option<Simulation>,
     pub observing: Option<Observing>,
     pub beside: Option<Beside>,
+    pub lacks_best_code: bool,
 }
 
 /// Leaves the kernel as it is.
@@ -77,7 +78,7 @@ pub(crate) fn accelerate(
     memory.divide(&snapshot.images, pieces::of(&snapshot, &symbols, &memory));
     let keys = |_| Keys::of(&snapshot, &symbols, &memory, settings.is_stress_test);
     let keys = settings.cache.as_ref().map(keys);
-    let directory = Directory::new(symbols);
+    let directory = Directory::new(&snapshot, symbols);
     let simulation = Simulation { settings, elaboration, snapshot, directory, topology, keys };
     begin(&simulation, &mut memory, report, prepared)?;
     prepared.simulation = Some(simulation);
@@ -104,10 +105,11 @@ fn begin(
         None => Loaded::nothing(),
     };
 
+    prepared.lacks_best_code = work.is_some();
     let mut spare_stack = loaded.spare_stack();
     if work.is_some() || !loaded.transfers.is_empty() {
         let flags = transfers::connect(snapshot, memory, elaboration.transfer_hook());
-        if let Some(work) = work {
+        if let Some(work) = work.filter(|work| !work.is_in_vain(simulation, memory)) {
             let beside = Beside::start(work, simulation, memory, flags);
             let warn = |error| report.warnings.push(format!("{error:#}"));
             prepared.beside = beside.map_err(warn).ok();

@@ -5,6 +5,7 @@ pub mod manifest;
 pub mod observation;
 pub mod probes;
 pub mod remedy;
+mod repeats;
 pub mod report;
 pub mod rtti;
 pub mod samples;

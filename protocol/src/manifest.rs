@@ -40,6 +40,7 @@ pub struct Gate {
 pub struct Manifest {
     pub layout: Layout,
     /// One for each process of the snapshot, in the same order.
+    #[serde(with = "crate::repeats")]
     pub processes: Vec<Outcome>,
     /// The [`Observation::work`](crate::observation::Observation::work) that guided the code.
     pub guided_by: Option<u64>,
@@ -52,6 +53,7 @@ pub struct Manifest {
     pub sites: Vec<Site>,
     /// Direct calls to the user's code that has no bitcode, and each process's indices into them.
     pub native_calls: Vec<Site>,
+    #[serde(with = "crate::repeats")]
     pub native_calls_of: Vec<Vec<usize>>,
     /// What to do about a native process, by its reason.
     pub remedies: BTreeMap<String, String>,
@@ -63,7 +65,7 @@ pub struct Manifest {
     pub peak_bytes: u64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Outcome {
     /// `sites` are indices into [`Manifest::sites`].
     Specialised {
@@ -122,8 +124,11 @@ pub struct Layout {
     pub objects: Vec<Binding>,
     /// The undefined symbols of the shared object that stand for live addresses.
     pub slots: Vec<(String, Datum)>,
-    /// The entry and the receiver of each process.
-    pub processes: Vec<(Datum, Datum)>,
+    /// The entry of each process.
+    #[serde(with = "crate::repeats")]
+    pub processes: Vec<Datum>,
+    /// The index and the receiver of each process whose code takes that for granted.
+    pub receivers: Vec<(usize, Datum)>,
     /// The entry of each kind of spawned process that was specialised, and its symbol.
     pub spawned: Vec<(Datum, String)>,
     /// See [`Design::landmarks`](crate::snapshot::Design::landmarks).
@@ -247,10 +252,10 @@ impl ObjectKind {
 }
 
 /// An index into [`Layout::objects`], and an offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place(pub usize, pub i64);
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Datum {
     Number(u64),

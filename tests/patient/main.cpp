@@ -53,6 +53,7 @@ int sc_main(int, char** arguments) {
     std::signal(SIGCHLD, [](int) { signals = signals + 1; });
     int ends[2];
     if (pipe(ends) != 0) return 1;
+    std::vector<std::string> ballast(std::getenv("LARGE_HEAP") ? 2000 : 0, std::string(50000, 'x'));
     Sum sum("sum");
     Driver driver("driver");
     driver.adder(sum);

@@ -136,6 +136,18 @@ fn many_short_runs_end_up_accelerated() -> Result<()> {
 }
 
 #[test]
+fn a_large_model_with_code_is_not_forked_while_its_runs_are_short() -> Result<()> {
+    with_patient(|program, _| {
+        let large = program.env("LARGE_HEAP", "1");
+        let is_observed =
+            |seconds| Ok::<_, anyhow::Error>(briefly(&large, seconds)?.report["observed"] == true);
+        briefly(&large.env("TWETO", "eager"), "0")?;
+        ensure!(is_observed("0")? && !is_observed("0.5")? && is_observed("0")?);
+        Ok(())
+    })
+}
+
+#[test]
 fn a_failed_compile_is_told_and_not_repeated() -> Result<()> {
     with_patient(|program, folder| {
         let failing = with_optimizer(program, folder, "exit 3")?;

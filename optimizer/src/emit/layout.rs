@@ -19,10 +19,12 @@ pub(crate) struct Uses {
     pub transfers: Vec<Transfer<Word>>,
     /// The native entry of each kind of spawned process, and the symbol of its code.
     pub spawned: Vec<(Address, String)>,
+    /// The processes whose receivers were known, and not merely guessed.
+    pub known_receivers: Vec<usize>,
 }
 
 pub(crate) fn describe(world: &World, units: &Units, uses: Uses) -> Result<Layout> {
-    let Uses { slots, watches, transfers, spawned } = uses;
+    let Uses { slots, watches, transfers, spawned, known_receivers } = uses;
     let landmarks = world.snapshot.design.landmarks();
     let log = world.log.borrow().clone();
     let constants: BTreeMap<_, _> = log.constants.into_iter().collect();
@@ -33,7 +35,8 @@ pub(crate) fn describe(world: &World, units: &Units, uses: Uses) -> Result<Layou
     let symbols = units.taken.values().flat_map(|it| it.symbols.iter().flatten()).map(|it| it.1);
     let named = units.taken.keys().copied().chain(symbols).chain(landmarks.iter().copied());
     let named = named.chain(watched().map(|(span, _)| span.start));
-    let named = named.chain(processes.iter().flat_map(|p| [p.entry, p.receiver]));
+    let named = named.chain(processes.iter().map(|process| process.entry));
+    let named = named.chain(known_receivers.iter().map(|&index| processes[index].receiver));
     let named = named.map(|address| world.pointer(address)).chain(watched().map(|(_, &word)| word));
     let named = named.chain(slots.iter().map(|slot| slot.1));
     let images = world.snapshot.images.iter().map(|image| world.pointer(image.span.start));
@@ -69,8 +72,10 @@ pub(crate) fn describe(world: &World, units: &Units, uses: Uses) -> Result<Layou
         layout.sources.push(namer.source(address, taken)?);
     }
     for process in processes {
-        let [entry, receiver] = [process.entry, process.receiver].map(|a| world.pointer(a));
-        layout.processes.push((namer.datum(entry)?, namer.datum(receiver)?));
+        layout.processes.push(namer.datum(world.pointer(process.entry))?);
+    }
+    for index in known_receivers {
+        layout.receivers.push((index, namer.datum(world.pointer(processes[index].receiver))?));
     }
     let listed: Spans = world.snapshot.design.constants.iter().copied().collect();
     for (span, value) in relied_on {

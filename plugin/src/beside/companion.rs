@@ -15,8 +15,9 @@ use std::time::Duration;
 use tweto_protocol::snapshot::Memory;
 
 const WINDOW: Duration = Duration::from_millis(3);
-/// With their rests, these take a third of a second. A shorter run starts no compile.
 const LEAST_WINDOWS: u32 = 12;
+/// A third of a second. A shorter run starts no compile.
+pub(super) const TIME_TO_OBSERVE: Duration = WINDOW.saturating_mul((1 + REST) * LEAST_WINDOWS);
 /// A loop that is seen only before this window may be one that the thread has left.
 const FIRST_NOTING_WINDOW: u32 = 4;
 
@@ -35,7 +36,7 @@ pub(super) fn run(
         Findings { observation: seen, running } = line.findings()?;
         seen.iter().for_each(|seen| simulation.learn(seen.clone(), true));
     } else {
-        sleep(WINDOW * (1 + REST) * LEAST_WINDOWS);
+        sleep(TIME_TO_OBSERVE);
     }
     let (bucket, known) = (simulation.bucket(), simulation.known().or(seen));
     let (bucket, known) = (bucket.as_ref(), known.as_ref());

@@ -7,7 +7,7 @@ mod companion;
 mod fork;
 mod mailbox;
 
-use crate::cache::backlog;
+use crate::cache::backlog::Backlog;
 use crate::cache::entries::Entry;
 use crate::compile::supply::Supplied;
 use crate::guard::{self, Held};
@@ -37,6 +37,8 @@ pub(crate) const NOT_READY: &str = "no code was ready for this run";
 const SPARE_STACK: usize = 512 << 10;
 /// A request may be served on a thread's stack.
 const STACK_TO_SERVE: usize = 32 << 10;
+/// After a fork, the first write to each page copies it. That takes about 50 ms for this much heap.
+const COSTLY_HEAP: u64 = 64 << 20;
 /// A test's switch comes within this many delta cycles and loop iterations.
 const LATEST_FORCED_SWITCH: u64 = 48;
 
@@ -46,6 +48,21 @@ pub(crate) struct Work {
     pub observes: bool,
     /// The run has no code yet, and is to switch over.
     pub delivers: bool,
+}
+
+impl Work {
+    /// Whether a companion would only delay a run that has code already, and end before it got far.
+    pub fn is_in_vain(self, simulation: &Simulation, memory: &OwnMemory) -> bool {
+        let backlog = || Backlog::of(&simulation.bucket()?);
+        !self.delivers
+            && memory.mappings.heap.is_some_and(|heap| heap.size() > COSTLY_HEAP)
+            && backlog().is_some_and(|runs| runs.were_all_within(companion::TIME_TO_OBSERVE))
+    }
+}
+
+/// Whether a companion has put the best code into the cache.
+pub(crate) fn is_done() -> bool {
+    MAILBOX.is_done.load(SeqCst) != 0
 }
 
 pub(crate) struct Beside {
@@ -91,14 +108,10 @@ impl Beside {
         Ok(beside)
     }
 
-    /// For the end of a run that took so many `seconds`.
-    pub fn finish(self, simulation: &Simulation, seconds: f64, report: &mut Report) {
+    pub fn finish(self, report: &mut Report) {
         self.companion.end();
         if self.work.delivers && report.switched_seconds.is_none() && report.warnings.is_empty() {
             report.skipped = Some("the run ended before its code was ready".into());
-        }
-        if let Some(bucket) = simulation.bucket().filter(|_| MAILBOX.is_done.load(SeqCst) == 0) {
-            backlog::add_run(&bucket, seconds);
         }
     }
 

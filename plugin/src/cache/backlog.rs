@@ -37,6 +37,11 @@ impl Backlog {
         self.seconds >= LEAST_SECONDS.max(LEAST_RUNS * self.longest)
     }
 
+    /// Whether there have been runs, and each took less than this.
+    pub fn were_all_within(&self, time: Duration) -> bool {
+        self.longest > 0.0 && self.longest < time.as_secs_f64()
+    }
+
     /// Why a compile with this limit is not worth another try yet.
     pub fn recent_failure(&self, time_limit: Duration) -> Option<&str> {
         let is_recent =

@@ -4,6 +4,7 @@ use crate::cache::unstable_words::{self, WordPath};
 use crate::guard::Held;
 use crate::snapshot::binding::{Bound, Live};
 use std::collections::BTreeSet;
+use std::ffi::CStr;
 use tweto_cache::{Bucket, Fault};
 use tweto_protocol::manifest::Manifest;
 
@@ -20,7 +21,7 @@ impl Entry {
     }
 
     pub fn decode(mut bytes: Vec<u8>) -> Option<Entry> {
-        let end = bytes.iter().position(|&byte| byte == 0)?;
+        let end = CStr::from_bytes_until_nul(&bytes).ok()?.count_bytes();
         let manifest = serde_json::from_slice(&bytes[..end]).ok()?;
         bytes.drain(..=end);
         Some(Entry { manifest, object: bytes })

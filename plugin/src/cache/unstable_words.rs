@@ -64,9 +64,9 @@ pub(crate) fn add(bucket: &Bucket, more: impl IntoIterator<Item = WordPath>) {
 
 /// Where the words are in this run.
 pub(crate) fn locate(words: &BTreeSet<WordPath>, live: Live) -> Vec<Span> {
-    let (roots, memory) = (live.snapshot.roots(), live.memory);
+    let memory = live.memory;
     let follow = |word: &WordPath| {
-        let root = live.find(word.root, &roots)?;
+        let root = live.find(word.root)?;
         let last = word.hops.iter().try_fold(root, |at, &hop| memory.pointer(at.offset(hop)))?;
         Some(Span::new(last.offset(word.offset), word.size.into()))
     };

@@ -12,6 +12,7 @@ use crate::guard::Held;
 use crate::simulation::Simulation;
 use crate::snapshot::memory::OwnMemory;
 use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
 use std::collections::HashMap;
 use tweto_bridge::Replacements;
 use tweto_protocol::manifest::{Manifest, Outcome, Transfer};
@@ -79,10 +80,12 @@ pub(crate) fn load(
 
     let code = loader::load(object, &slots, elaboration)?;
     symbol_file.iter().try_for_each(|file| symbol_file::remap(&code, object, file))?;
-    let mut entries = Vec::new();
+    let (mut entries, mut found) = (Vec::new(), FxHashMap::default());
     for (index, outcome) in manifest.processes.iter().enumerate() {
         if let Outcome::Specialised { symbol, .. } = outcome {
-            entries.push((index, code.entry(symbol)?));
+            let entry = found.get(symbol).map_or_else(|| code.entry(symbol), |&entry| Ok(entry))?;
+            found.insert(symbol, entry);
+            entries.push((index, entry));
         }
     }
     let loops = manifest.phases.iter().map(|(phase, symbol)| Ok((*phase, code.entry(symbol)?)));

@@ -37,10 +37,11 @@ pub(crate) struct Live<'l> {
 }
 
 impl Live<'_> {
-    /// `listed` are the snapshot's roots.
-    pub fn find(&self, root: Root, listed: &[Address]) -> Option<Address> {
+    pub fn find(&self, root: Root) -> Option<Address> {
         match root {
-            Root::Listed(index, distance) => Some(listed.get(index)?.offset(distance)),
+            Root::Listed(index, distance) => {
+                Some(self.directory.roots.get(index)?.offset(distance))
+            }
             Root::Named(name) => self.directory.address(name),
         }
     }
@@ -65,11 +66,11 @@ pub(crate) struct Bound<'b> {
 impl<'b> Bound<'b> {
     pub fn new(layout: &'b Layout, live: Live<'b>) -> Self {
         let Live { snapshot, memory, .. } = live;
-        let (roots, mut extents) = (snapshot.roots(), FxHashSet::default());
+        let mut extents = FxHashSet::default();
         let mut bound = Bound { layout, live, places: Places::default(), extents: Vec::new() };
         for &Binding(origin, offset, kind) in &layout.objects {
             let pointer = match origin {
-                Origin::Fixed(root) => live.find(root, &roots),
+                Origin::Fixed(root) => live.find(root),
                 Origin::PointerAt(place) => bound.address(place).and_then(|at| memory.pointer(at)),
             };
             let fits =
@@ -105,16 +106,22 @@ impl<'b> Bound<'b> {
         let is_table = |&(place, size): &(Place, u64)| {
             self.address(place).is_some_and(|start| tables.contains(&Span::new(start, size)))
         };
-        let live = design.processes.iter().map(|p| (Some(p.entry.0), Some(p.receiver.0)));
+        let entries = design.processes.iter().map(|process| Some(process.entry.0));
+        let is_receiver = |&(index, receiver): &(usize, Datum)| {
+            design
+                .processes
+                .get(index)
+                .is_some_and(|it| self.value(receiver) == Some(it.receiver.0))
+        };
         let landmarks = design.landmarks().into_iter().map(|address| Some(address.0));
-        let processes = layout.processes.iter().map(|p| (self.value(p.0), self.value(p.1)));
         let lost = self.places.0.iter().position(Option::is_none).map(|it| layout.objects[it]);
         let false_fact = layout.constants.iter().find(|fact| !self.holds(fact));
         let checks = [
             (lost.is_none(), "an object"),
             (self.are_apart(&layout.claims), "the size of an object"),
             (layout.landmarks.iter().map(|&it| self.value(it)).eq(landmarks), "the runtime"),
-            (processes.eq(live), "a process"),
+            (layout.processes.iter().map(|&it| self.value(it)).eq(entries), "a process"),
+            (layout.receivers.iter().all(is_receiver), "a receiver"),
             (false_fact.is_none() && layout.listed.iter().all(is_listed), "a constant"),
             (layout.tables.iter().all(is_table), "a table"),
             (self.change_of_sources() != Change::Meaning, "a function or what it names"),
@@ -192,7 +199,7 @@ mod tests {
         };
         let verdicts = |layout: &Layout, border| {
             let memory = Neighbours(border);
-            let directory = Directory::new(ProgramSymbols::read(&snapshot, &memory));
+            let directory = Directory::new(&snapshot, ProgramSymbols::read(&snapshot, &memory));
             let live = Live { snapshot: &snapshot, directory: &directory, memory: &memory };
             let bound = Bound::new(layout, live);
             (bound.is_valid(), bound.may_watch())

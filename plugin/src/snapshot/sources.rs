@@ -8,9 +8,11 @@ use tweto_protocol::manifest::{Reliance, SourceFunction};
 use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::symbols::{Fingerprint, Name, ProgramSymbols};
 
-/// This build's symbols, ready to be looked up.
+/// This build's symbols and this run's roots, ready to be looked up.
 pub(crate) struct Directory {
     pub symbols: ProgramSymbols,
+    /// The snapshot's.
+    pub roots: Vec<Address>,
     by_name: FxHashMap<Name, Address>,
     /// The unit, and the index among its symbols.
     by_body: FxHashMap<Address, (usize, usize)>,
@@ -27,12 +29,12 @@ pub(crate) enum Change {
 }
 
 impl Directory {
-    pub fn new(symbols: ProgramSymbols) -> Directory {
+    pub fn new(snapshot: &Snapshot, symbols: ProgramSymbols) -> Directory {
         let (mut by_name, mut by_body) = (FxHashMap::default(), FxHashMap::default());
         symbols.named().for_each(|(name, address)| _ = by_name.entry(name).or_insert(address));
         symbols.bodies().for_each(|(body, place)| _ = by_body.entry(body).or_insert(place));
         let resolved = vec![OnceCell::new(); symbols.0.len()];
-        Directory { symbols, by_name, by_body, resolved }
+        Directory { symbols, roots: snapshot.roots(), by_name, by_body, resolved }
     }
 
     pub fn address(&self, name: Name) -> Option<Address> {
