@@ -141,6 +141,8 @@ public:
     virtual Address transfer_hook() const { std::abort(); }
     virtual void set_attendant(Address, Address, std::size_t) const { std::abort(); }
     virtual void adopt_scheduler() const { std::abort(); }
+    // See `scheduler/withdrawal.h`.
+    virtual void withdraw() const { std::abort(); }
 
 protected:
     ~Kernel() = default;

@@ -308,6 +308,11 @@ struct KnownKernel final : Kernel {
     void adopt_scheduler() const override {
         if (!main_fiber) new Fibers(&context());
     }
+
+    void withdraw() const override {
+        later_contexts_with_code -= context_number != 0 && phases.cycle != simulate;
+        withdraw_code();
+    }
 };
 
 const KnownKernel kernel{};

@@ -99,6 +99,7 @@ mod bridge {
         fn transfer_hook(self: &Kernel) -> u64;
         fn set_attendant(self: &Kernel, serve: u64, at_loop: u64, spare_stack: usize);
         fn adopt_scheduler(self: &Kernel);
+        fn withdraw(self: &Kernel);
     }
 }
 

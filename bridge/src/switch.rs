@@ -84,6 +84,11 @@ impl<'k> Elaboration<'k> {
         Switch { entries: entries.collect(), ..self.prepare_switch(replacements) }
     }
 
+    /// Makes the methods and the scheduler's loops native again. For [`Attendant::serve`].
+    pub fn withdraw(&self) {
+        self.kernel.withdraw();
+    }
+
     pub fn thread_count(&self) -> usize {
         self.design.processes.iter().filter(|it| it.kind != ProcessKind::Method).count()
     }
@@ -99,8 +104,9 @@ impl Switch<'_> {
     /// Allocates nothing.
     ///
     /// # Safety
-    /// Each entry and loop must stay mapped, and do what the one that it replaces does. No earlier
-    /// switch may have had any.
+    /// Each entry and loop must stay mapped, and do what the one that it replaces does. Those of an
+    /// earlier switch must have been withdrawn, and if they had no agenda, these may have none: a
+    /// thread that is still in that code would not drop the wake lists.
     pub unsafe fn apply(self) {
         let (kernel, Replacements { stack_growth, loops, page_listener, spawn_listener, .. }) =
             (self.kernel, self.replacements);

@@ -84,7 +84,13 @@ fn guidance(report: &Report) -> Option<&'static str> {
 pub(crate) fn compile(report: &Report) -> String {
     if let Some(seconds) = report.switched_seconds {
         let work = report.background_seconds;
-        return format!("{work:.2} s beside the run, which switched over after {seconds:.2} s");
+        let again = match report.switches {
+            0 | 1 => "",
+            _ => ", and again when its work changed",
+        };
+        return format!(
+            "{work:.2} s beside the run, which switched over after {seconds:.2} s{again}"
+        );
     }
     match report.cache {
         _ if report.skipped.is_some() => "none in time (TWETO=eager waits for one)".into(),

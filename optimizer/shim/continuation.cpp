@@ -1,7 +1,8 @@
-// Makes the function that carries on from the header of a loop. `src/llvm/shim.rs` declares it.
+// Makes the function that carries on from the header of a loop. `src/llvm/shim.rs` declares these.
 #include "../../wrapper/embed/loop_state.h"
 #include <llvm-c/Core.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
@@ -13,7 +14,7 @@ namespace {
 Function* with_handed_words(Function& from) {
     LLVMContext& context = from.getContext();
     SmallVector<Type*> parameters(1 + loop_state::most_steady, PointerType::get(context, 0));
-    auto* type = FunctionType::get(Type::getVoidTy(context), parameters, false);
+    auto* type = FunctionType::get(Type::getInt8Ty(context), parameters, false);
     auto* to = Function::Create(type, GlobalValue::InternalLinkage, "", from.getParent());
     to->addFnAttrs(AttrBuilder(context, from.getAttributes().getFnAttrs()));
     if (from.hasPersonalityFn()) to->setPersonalityFn(from.getPersonalityFn());
@@ -22,10 +23,11 @@ Function* with_handed_words(Function& from) {
     to->splice(to->end(), &from);
     for (BasicBlock& block : *to) {
         auto* end = dyn_cast<ReturnInst>(block.getTerminator());
-        if (!end || !end->getReturnValue()) continue;
+        if (!end) continue;
         IRBuilder<> builder(end);
-        builder.CreateAlignedStore(end->getReturnValue(), to->getArg(0), Align(8));
-        builder.CreateRetVoid();
+        if (Value* result = end->getReturnValue())
+            builder.CreateAlignedStore(result, to->getArg(0), Align(8));
+        builder.CreateRet(builder.getInt8(loop_state::Finished));
         end->eraseFromParent();
     }
     return to;
@@ -57,6 +59,36 @@ void erase_as_unused(Instruction& instruction) {
     instruction.eraseFromParent();
 }
 
+// A marker at the header has a bundle for each input that can change: its index and its value. It
+// becomes blocks only in the imported copy, once the counts have been matched with the others.
+constexpr char gives_value[] = "tweto.value", gives_content[] = "tweto.content",
+               needs_same[] = "tweto.same";
+
+void mark_way_back(BasicBlock& header, const loop_state::State& state, const BasicBlock& old_header,
+                   ValueToValueMapTy& copies) {
+    IRBuilder<> builder(&*header.getFirstInsertionPt());
+    SmallVector<OperandBundleDef> bundles{OperandBundleDef(needs_same, std::vector<Value*>{})};
+    for (auto [index, input] : drop_begin(enumerate(state.inputs), state.steady)) {
+        auto* instruction = dyn_cast<Instruction>(input.value);
+        if (!input.is_content && (!instruction || instruction->getParent()->isEntryBlock()))
+            continue;
+        const char* tag = input.is_content               ? gives_content
+                          : input.can_return(old_header) ? gives_value
+                                                         : needs_same;
+        bundles.emplace_back(tag,
+                             std::vector<Value*>{builder.getInt64(index), copies[input.value]});
+    }
+    builder.CreateCall(Intrinsic::getDeclaration(header.getModule(), Intrinsic::donothing), {},
+                       bundles);
+}
+
+Value* as_comparable(IRBuilder<>& builder, Value* value) {
+    Type* type = value->getType();
+    return type->isFloatingPointTy()
+               ? builder.CreateBitCast(value, builder.getIntNTy(type->getScalarSizeInBits()))
+               : value;
+}
+
 } // namespace
 
 extern "C" {
@@ -83,6 +115,7 @@ LLVMValueRef tweto_continue_at(LLVMValueRef value, uint32_t number) {
     for (Instruction& instruction : entry)
         if (!isa<AllocaInst>(instruction)) skipped.push_back(&instruction);
 
+    mark_way_back(header, *state, old_header, copies);
     IRBuilder<> builder(entry.getTerminator());
     MapVector<Value*, Value*> handed;
     for (auto [index, input] : enumerate(state->inputs)) {
@@ -124,5 +157,45 @@ LLVMValueRef tweto_continue_at(LLVMValueRef value, uint32_t number) {
         unused.replaceAllUsesWith(PoisonValue::get(unused.getType()));
     copy->eraseFromParent();
     return wrap(result);
+}
+
+// Lets a continuation hand its loop back to native code once the byte at `withdrawn` is set. Native
+// code can take only the header's own values, so it goes on if an outer loop has changed another.
+void tweto_add_way_back(LLVMValueRef value, LLVMValueRef withdrawn) {
+    Function& function = *unwrap<Function>(value);
+    auto all = instructions(function);
+    auto& marker = cast<CallInst>(*find_if(all, [](Instruction& instruction) {
+        auto* call = dyn_cast<CallInst>(&instruction);
+        return call && call->countOperandBundlesOfType(needs_same) > 0;
+    }));
+    LLVMContext& context = function.getContext();
+    BasicBlock *header = marker.getParent(), *rest = header->splitBasicBlock(&marker);
+    BasicBlock *test = BasicBlock::Create(context, "", &function),
+               *leave = BasicBlock::Create(context, "", &function);
+    header->getTerminator()->eraseFromParent();
+    IRBuilder<> builder(header), testing(test), leaving(leave);
+    builder.CreateCondBr(
+        builder.CreateIsNotNull(builder.CreateLoad(builder.getInt8Ty(), unwrap(withdrawn))), test,
+        rest, MDBuilder(context).createUnlikelyBranchWeights());
+
+    Value* is_same = testing.getTrue();
+    for (unsigned number = 1; number < marker.getNumOperandBundles(); ++number) {
+        const OperandBundleUse bundle = marker.getOperandBundleAt(number);
+        Value* place =
+            testing.CreateGEP(testing.getInt64Ty(), function.getArg(0), {bundle.Inputs[0]});
+        Value* word = bundle.Inputs[1];
+        if (bundle.getTagName() == needs_same) {
+            word = as_comparable(testing, word);
+            Value* handed = testing.CreateLoad(word->getType(), place);
+            is_same = testing.CreateAnd(is_same, testing.CreateICmpEQ(word, handed));
+            continue;
+        }
+        if (bundle.getTagName() == gives_content)
+            word = leaving.CreateLoad(cast<AllocaInst>(word)->getAllocatedType(), word);
+        leaving.CreateStore(word, place);
+    }
+    testing.CreateCondBr(is_same, leave, rest);
+    leaving.CreateRet(leaving.getInt8(loop_state::HandedBack));
+    marker.eraseFromParent();
 }
 }

@@ -74,6 +74,10 @@ pub(crate) fn record(
     report.cache = if is_new { Cache::Miss } else { Cache::Hit };
     report.compile_peak_bytes = if is_new { manifest.peak_bytes } else { 0 };
     report.guided = manifest.guided_by.is_some();
+    // The report may describe code that has been withdrawn.
+    report.processes.optimized = 0;
+    report.native_call_list.clear();
+    report.watch = Default::default();
     let mut native_calls_of = manifest.native_calls_of.into_iter();
     // The calls of an excluded process are left out.
     let (calls, mut numbers) = (&mut report.native_call_list, HashMap::new());
@@ -90,10 +94,12 @@ pub(crate) fn record(
             Outcome::Specialised { symbol, sites } => {
                 (process.optimized, process.code, process.sites) = (true, Some(symbol), sites);
                 process.native_calls = native_calls.into_iter().filter_map(&mut list).collect();
-                process.reason = None;
+                (process.reason, process.remedy) = (None, None);
                 report.processes.optimized += 1;
             }
             Outcome::Native { reason } => {
+                (process.optimized, process.code) = (false, None);
+                (process.sites, process.native_calls) = Default::default();
                 process.remedy = manifest.remedies.get(&reason).cloned();
                 process.reason = Some(reason);
             }

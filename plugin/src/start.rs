@@ -98,10 +98,11 @@ fn begin(
     }
     let (bucket, known) = (simulation.bucket(), simulation.known());
     let (bucket, known) = (bucket.as_ref(), known.as_ref());
-    let supplier = Supplier { settings, live, keys, bucket, known, is_background: false };
+    let supplier =
+        Supplier { settings, live, keys, bucket, known, is_background: false, switches: 0 };
     let (mut supplied, work) = choose(simulation, &supplier, report)?;
     let loaded = match &mut supplied {
-        Some(supplied) => install::load(supplied, simulation, memory)?,
+        Some(supplied) => install::load(supplied, simulation, memory, 0)?,
         None => Loaded::nothing(),
     };
 

@@ -8,7 +8,7 @@
 
 /// The unit's last symbol has five words: this, the address of its counters and how many, and the
 /// same for its [transfer points](crate::transfers).
-pub const MAGIC: u64 = 0x3162_7270_2e77_7400;
+pub const MAGIC: u64 = 0x3262_7270_2e77_7400;
 /// The metadata, on a function or a site of the bitcode, that has the index of its first counter.
 pub const NUMBER: &str = "tweto.probe";
 

@@ -19,6 +19,8 @@ pub struct Report {
     /// From the start of simulation until it switched over to specialised code, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub switched_seconds: Option<f64>,
+    /// More than one if the work moved on, and was compiled again.
+    pub switches: u64,
     /// From the start of simulation to a normal exit; absent until then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_seconds: Option<f64>,

@@ -3,10 +3,14 @@
 //! Each unit has the address of a hook, followed by one byte for each point: its *flag*. While that
 //! is set, the point calls `hook(flag, words, place)` with the values that are live at its loop's
 //! header. The hook may run a *continuation*, `fn(words, words[0], .., words[5])`, which does the
-//! rest of the function and leaves any result in `words`.
+//! rest of the function and leaves any result in `words`. Or it hands the loop back, with its state in
+//! `words`.
 
 use crate::Address;
 use serde::{Deserialize, Serialize};
+
+/// A byte. Once it is set, each continuation hands its loop back at the next round.
+pub const WITHDRAWN_SYMBOL: &str = "tweto.withdrawn";
 
 /// The first words, up to this many, are *steady*: pointers that the function will not change.
 pub const MOST_STEADY: usize = 6;

@@ -28,6 +28,8 @@ pub struct Job {
     pub running: Vec<RunningThread>,
     /// Present if the simulation goes on meanwhile: the seconds of processor time that it may take.
     pub background_limit: Option<u64>,
+    /// How many times the run has switched over so far.
+    pub switches: u64,
     /// Where to save each process's IR.
     pub emit_ir: Option<PathBuf>,
     /// Do all that is sound, whatever the profit, so that small programs reach every pass.

@@ -72,30 +72,32 @@ fn status(id: &str, field: usize) -> Option<String> {
 fn check_busy_threads(flags: &[&str], seeds: std::ops::Range<u64>) -> Result<()> {
     with_scratch("switching", |scratch| {
         let program = Compiler::under_test().flags(flags).build(&fixture("switching"), scratch)?;
-        let mut moved = BTreeSet::new();
+        let (mut moved, mut moved_again) = (BTreeSet::new(), BTreeSet::new());
         for seed in chosen_seeds(seeds)? {
             let report = check_switching(&program, seed)?.report;
             let processes = report["process_list"].as_array().into_iter().flatten();
             let optimized = processes.filter(|process| process["optimized"] == true);
-            moved.extend(optimized.filter_map(|it| it["name"].as_str().map(str::to_owned)));
+            let list = if report["switches"] == 2 { &mut moved_again } else { &mut moved };
+            list.extend(optimized.filter_map(|it| it["name"].as_str().map(str::to_owned)));
         }
         let threads =
             "results throws nested shares_locals changes_engine recursive endless endless_too";
         let stayed: Vec<_> =
             threads.split(' ').filter(|it| !moved.contains(&format!("top.{it}"))).collect();
         ensure!(stayed.is_empty(), "{stayed:?} never switched over");
+        ensure!(moved_again.len() >= 6, "only {moved_again:?} went back and switched again");
         Ok(())
     })
 }
 
 #[test]
 fn threads_switch_over_in_the_middle_of_their_work() -> Result<()> {
-    check_busy_threads(&[], 0..16)
+    check_busy_threads(&[], 0..24)
 }
 
 #[test]
 fn so_do_unoptimised_ones() -> Result<()> {
-    check_busy_threads(&["-O0"], 0..12)
+    check_busy_threads(&["-O0"], 0..18)
 }
 
 #[test]
@@ -109,6 +111,18 @@ fn a_thread_that_never_waits_switches_over_unseen_and_the_next_run_hits() -> Res
 
         let farm = briefly(&program.env("TWETO_OPTIMIZER", "/nonexistent"), "0")?;
         ensure!(farm.report["cache"] == "hit" && farm.optimized("processes") == 1, "{farm:?}");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_run_is_compiled_again_when_its_work_moves_and_when_its_checks_fail() -> Result<()> {
+    with_scratch("moving-work", |folder| {
+        let program = Compiler::under_test().build(&fixture("moving-work"), folder)?;
+        let outcome = program.time_limit(2 * PATIENCE).run()?;
+        ensure!(outcome.stdout == "right 1\n" && outcome.stderr.is_empty(), "{outcome:?}");
+        let sites = outcome.report["site_list"].to_string();
+        ensure!(sites.contains("Bus::read") && sites.contains("Scaler<5"), "{:#}", outcome.report);
         Ok(())
     })
 }

@@ -18,11 +18,25 @@ using namespace llvm;
 // `protocol/src/transfers.rs` has this too.
 constexpr unsigned most_steady = 6;
 
+// What a transfer point's hook answers, and a continuation too.
+enum Answer : uint8_t {
+    Refused,
+    // The function has run to its end.
+    Finished,
+    // It has come round to the header again, and the words hold the state that it had there.
+    HandedBack,
+};
+
 // One word that is handed over.
 struct Input {
     Value* value;
     // The value is a local whose address nothing takes, and the word is what it holds.
     bool is_content;
+
+    // Whether it can be handed back. Any other input must then be as it was handed over.
+    bool can_return(const BasicBlock& header) const {
+        return is_content || (isa<PHINode>(value) && cast<PHINode>(value)->getParent() == &header);
+    }
 
     Type* type() const {
         return is_content ? cast<AllocaInst>(value)->getAllocatedType() : value->getType();

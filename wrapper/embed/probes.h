@@ -16,7 +16,7 @@ namespace probes {
 
 using namespace llvm;
 
-constexpr uint64_t magic = 0x31'62'72'70'2e'77'74'00;
+constexpr uint64_t magic = 0x32'62'72'70'2e'77'74'00;
 constexpr unsigned site_words = 2;
 // A unit's counters and its flags each take a multiple of this many bytes, so that the variables
 // after them all move by the same distance when an edit changes their number.

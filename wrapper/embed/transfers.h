@@ -3,7 +3,7 @@
 //
 // A point tests its flag at the header of a loop. If that is set, it offers the loop's state to the
 // runtime, which may run the rest of the function elsewhere. The native frame then only holds the
-// locals, and passes on the result or the exception.
+// locals, and passes on the result or the exception, unless the loop is handed back.
 #pragma once
 #include "loop_state.h"
 #include "probes.h"
@@ -100,6 +100,7 @@ public:
                 return input.value && tree.dominates(input.value, header->getFirstNonPHI());
             };
             if (!header || !state || state->inputs.size() > most_inputs ||
+                range_size(header->phis()) != range_size(block.phis()) ||
                 !all_of(state->inputs, find_original))
                 continue;
             uint64_t depth = std::min(loop->getLoopDepth(), deepest);
@@ -147,7 +148,8 @@ private:
         LLVMContext& context = function.getContext();
         BasicBlock* rest = point.header->splitBasicBlock(point.header->getFirstNonPHIIt());
         BasicBlock *offer = BasicBlock::Create(context, "", &function),
-                   *done = BasicBlock::Create(context, "", &function);
+                   *done = BasicBlock::Create(context, "", &function),
+                   *back = BasicBlock::Create(context, "", &function);
         const DebugLoc line = point.header->getTerminator()->getDebugLoc();
         point.header->getTerminator()->eraseFromParent();
 
@@ -168,7 +170,21 @@ private:
         CallInst* call = builder.CreateCall(type, builder.CreateLoad(pointer, &table, true),
                                             {flag, &buffer, builder.getInt64(point.place)});
         call->addFnAttr(Attribute::Cold);
-        builder.CreateCondBr(builder.CreateIsNotNull(call), done, rest);
+        SwitchInst* choice = builder.CreateSwitch(call, rest);
+        choice->addCase(builder.getInt8(loop_state::Finished), done);
+        choice->addCase(builder.getInt8(loop_state::HandedBack), back);
+
+        builder.SetInsertPoint(back);
+        for (auto [index, input] : enumerate(point.inputs)) {
+            if (!input.can_return(*point.header)) continue;
+            Value* word = builder.CreateLoad(
+                input.type(), builder.CreateConstGEP1_64(builder.getInt64Ty(), &buffer, index));
+            if (input.is_content)
+                builder.CreateStore(word, input.value);
+            else
+                cast<PHINode>(input.value)->addIncoming(word, back);
+        }
+        builder.CreateBr(point.header);
 
         builder.SetInsertPoint(done);
         Type* result = function.getReturnType();

@@ -12,7 +12,8 @@ namespace {
 
 struct Attendant {
     void (*serve)() = nullptr;
-    // Hears of a thread at a transfer point. Returns the code that is to carry on, or zero.
+    // Hears of a thread at a transfer point. Returns the code that is to carry on, or zero. Without
+    // a flag, the thread has left its continuation.
     Address (*at_loop)(Address flag, const Address* words, std::uint64_t place, Address thread,
                        Address receiver) = nullptr;
     // What every thread's stack grows by, for code that comes after the stack is made.

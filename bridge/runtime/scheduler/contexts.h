@@ -6,7 +6,7 @@
 // they run.
 #pragma once
 #include "../protection.h"
-#include "cycle.h"
+#include "withdrawal.h"
 
 namespace tweto {
 namespace {
@@ -21,32 +21,15 @@ bool can_retire_for(const sc_simcontext& next) {
                            !context().m_in_simulator_control);
 }
 
-void make_methods_native() {
-    sort_nodes();
-    // The kernel's table of processes starts with its list of methods.
-    Process* method = *reinterpret_cast<Process**>(context().m_process_table);
-    for (; method; method = method->m_exist_p) {
-        if (!is_specialised(semantics_of(method).function)) continue;
-        const Address native =
-            method->m_free_host ? spawning.virtual_entry : node_of(method)->native;
-        std::memcpy(&method->m_semantics_method_p, &native, sizeof native);
-    }
-}
-
 // The plugin must have finished with the context.
 void retire_context() {
-    drop_wake_lists();
-    if (main_fiber) make_methods_native();
+    const Fanout old = withdraw_code();
     // Its checks of watched words will hear of no more pages.
     announce_pages(nullptr, ~std::size_t{0});
     page_listener = nullptr;
-    unmap_own(fanout.nodes, fanout.node_capacity);
-    unmap_own(fanout.agenda, fanout.node_count + 1);
-    unmap_own(fanout.lists, fanout.lists_size);
-    const Fanout old = std::exchange(fanout, {});
-    fanout.epoch = old.epoch;
-    fanout.served = fanout.served_before = old.served;
-    phases = {};
+    unmap_own(old.nodes, old.node_capacity);
+    unmap_own(old.agenda, old.node_count + 1);
+    unmap_own(old.lists, old.lists_size);
     spawning = {};
     attendant = {};
     running_fiber = main_fiber = nullptr;

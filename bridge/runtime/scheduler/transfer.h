@@ -21,21 +21,25 @@ bool is_in_a_thread(const void* local) {
     return address_of(local) - address_of(stack.base) < stack.size;
 }
 
-// Returns whether the rest of the function has run.
-bool transfer(Address flag, Address* words, std::uint64_t place) {
-    if (!is_in_a_thread(words) || !attendant.at_loop || attendant.is_lent) return false;
+// As in `wrapper/embed/loop_state.h`.
+enum class Transfer : std::uint8_t { Refused, Finished, HandedBack };
+
+Transfer transfer(Address flag, Address* words, std::uint64_t place) {
+    if (!is_in_a_thread(words) || !attendant.at_loop || attendant.is_lent) return Transfer::Refused;
+    const Address thread = address_of(static_cast<sc_object*>(current()));
     attend_if_wanted();
     const Address code =
-        attendant.at_loop(flag, words, place, address_of(static_cast<sc_object*>(current())),
-                          address_of(semantics_of(current()).receiver));
-    if (!code) return false;
+        attendant.at_loop(flag, words, place, thread, address_of(semantics_of(current()).receiver));
+    if (!code) return Transfer::Refused;
     struct Leaving {
         ~Leaving() { drop_wake_lists(); }
     } leaving;
-    using Continuation = void(Address*, Address, Address, Address, Address, Address, Address);
-    reinterpret_cast<Continuation*>(code)(words, words[0], words[1], words[2], words[3], words[4],
-                                          words[5]);
-    return true;
+    using Continuation = Transfer(Address*, Address, Address, Address, Address, Address, Address);
+    const Transfer answer = reinterpret_cast<Continuation*>(code)(
+        words, words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (answer == Transfer::HandedBack && attendant.at_loop && !attendant.is_lent)
+        attendant.at_loop(0, words, 0, thread, 0);
+    return answer;
 }
 
 } // namespace

@@ -11,11 +11,14 @@ use object::{Object, ObjectSection};
 use std::collections::{HashMap, HashSet};
 use std::process::Command;
 use tweto_protocol::manifest::OFFSET_MARK;
-use tweto_protocol::wire::Job;
+use tweto_protocol::wire::{Guidance, Job};
 
 /// Where the code asks to be loaded: far below the program's mappings, whose gaps then do not depend
 /// on when that happens. The system ignores a wish that it cannot grant.
-const IMAGE_BASE: &str = "--image-base=0x7d0000000000";
+const IMAGE_BASE: u64 = 0x7d00_0000_0000;
+/// A run that switches again loads more code, so there are this many places, this far apart.
+const PLACES: u64 = 4096;
+const SPACING: u64 = 1 << 26;
 /// For a return address, and for the red zone and realignment that a frame's size leaves out.
 const FRAME_OVERHEAD: u64 = 256;
 /// What passes can learn across calls, while every callee is still in view.
@@ -68,7 +71,7 @@ pub(crate) fn emit(module: Module, job: &Job) -> Result<Emitted> {
     let (objects, listings): (Vec<_>, Vec<_>) = parts?.into_iter().unzip();
     let frames = objects.iter().map(|object| total_frames(object)).sum::<Result<u64>>()?;
     Ok(Emitted {
-        shared_object: link(&objects)?,
+        shared_object: link(&objects, image_base(job))?,
         stack: frames.next_multiple_of(4096),
         listings: listings.into_iter().flatten().collect(),
     })
@@ -132,7 +135,13 @@ fn name_compared_addresses(module: Module) {
     }
 }
 
-fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
+/// A run's first code may come from the cache, so the count of switches alone would not do.
+fn image_base(job: &Job) -> u64 {
+    let work = if let Guidance::Observed(seen) = &job.guidance { seen.work() } else { 0 };
+    IMAGE_BASE + work.wrapping_add(job.switches) % PLACES * SPACING
+}
+
+fn link(objects: &[Vec<u8>], base: u64) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir().or_else(|_| tempfile::tempdir_in("/dev/shm"));
     let folder = folder.context("cannot make a temporary folder")?;
     let mut linker = Command::new("ld.lld-19");
@@ -146,7 +155,7 @@ fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
         "-z",
         "noexecstack",
         "--threads=1",
-        IMAGE_BASE,
+        &format!("--image-base={base:#x}"),
     ]);
     for (index, object) in objects.iter().enumerate() {
         let name = format!("{index}.o");

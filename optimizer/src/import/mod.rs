@@ -26,6 +26,7 @@ use tweto_bridge::origin::{
 };
 use tweto_protocol::probes::NUMBER;
 use tweto_protocol::snapshot::Role;
+use tweto_protocol::transfers::WITHDRAWN_SYMBOL;
 use tweto_protocol::wire::Guidance;
 use tweto_protocol::{Address, Span};
 use units::{Source, Units};
@@ -209,6 +210,10 @@ impl<'w> Importer<'w> {
             probes.count_blocks(copy, source.unit, first);
         }
         if self.units.is_continuation(address) {
+            let (module, name) = (self.world.module, WITHDRAWN_SYMBOL);
+            copy.add_way_back(
+                module.variable(name).unwrap_or_else(|| module.add_external(name, 1)),
+            );
             copy.remove_unreachable_blocks();
         }
         let is_helper = self.world.snapshot.design.helpers.iter().any(|it| it.body == address);

@@ -111,6 +111,11 @@ impl Function {
         (!made.is_null()).then_some(Function(made))
     }
 
+    /// For a copy of what `continue_at` made.
+    pub fn add_way_back(self, withdrawn: Value) {
+        unsafe { shim::tweto_add_way_back(self.0, withdrawn.0) }
+    }
+
     pub fn copy_signature_from(self, source: Function) {
         unsafe { shim::tweto_copy_signature(self.0, source.0) }
     }

@@ -28,6 +28,7 @@ unsafe extern "C" {
     pub fn tweto_demangle(name: *const c_char) -> *mut c_char;
 
     pub fn tweto_continue_at(function: LLVMValueRef, block: u32) -> LLVMValueRef;
+    pub fn tweto_add_way_back(function: LLVMValueRef, withdrawn: LLVMValueRef);
     pub fn tweto_materialize(function: LLVMValueRef) -> bool;
     pub fn tweto_copy_body(
         to: LLVMValueRef,

@@ -28,6 +28,10 @@ pub(super) enum Request {
     MakeRoom,
     /// The buffer has a [`Delivery`], a zero, and any entry.
     Install,
+    /// The answer is how many native blocks have run that were rare, and how many checks have failed.
+    Review,
+    /// Sends the run back to native code, and opens the first window of a new observation.
+    Withdraw,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +44,8 @@ pub(super) struct Findings {
 pub(super) struct Delivery {
     pub source: Result<Source, String>,
     pub warnings: Vec<String>,
+    /// What guided the code, if the companion is going to review the run.
+    pub reviewed_by: Option<Observation>,
 }
 
 pub(super) struct Mailbox {
@@ -62,7 +68,7 @@ impl Mailbox {
     pub fn pending(&self) -> Option<Request> {
         use Request::*;
         let request = self.request.load(SeqCst);
-        [Rest, Count, CountAndNote, Tell, MakeRoom, Install]
+        [Rest, Count, CountAndNote, Tell, MakeRoom, Install, Review, Withdraw]
             .into_iter()
             .find(|&it| it as u8 == request)
     }

@@ -6,29 +6,27 @@
 mod companion;
 mod fork;
 mod mailbox;
+mod review;
+mod switch;
 
 use crate::cache::backlog::Backlog;
-use crate::cache::entries::Entry;
-use crate::compile::supply::Supplied;
+use crate::complain;
 use crate::guard::{self, Held};
-use crate::install::{self, spawned, transfers};
+use crate::install::{transfers, watch};
 use crate::observe::{Observing, loops};
 use crate::run::{self, Run};
 use crate::simulation::Simulation;
 use crate::snapshot::memory::OwnMemory;
-use crate::{complain, report};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use fork::Fork;
-use mailbox::{Delivery, Findings, Line, MAILBOX, Request};
+use mailbox::{Findings, Line, MAILBOX, Request};
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
-use tweto_protocol::manifest::{ALREADY_RUNNING, Outcome};
 use tweto_protocol::report::Report;
-use tweto_protocol::snapshot::ProcessKind;
 use tweto_protocol::{Address, Span};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) const NOT_READY: &str = "no code was ready for this run";
 
@@ -39,7 +37,7 @@ const SPARE_STACK: usize = 512 << 10;
 const STACK_TO_SERVE: usize = 32 << 10;
 /// After a fork, the first write to each page copies it. That takes about 50 ms for this much heap.
 const COSTLY_HEAP: u64 = 64 << 20;
-/// A test's switch comes within this many delta cycles and loop iterations.
+/// A test's first switch comes within this many delta cycles and loop iterations.
 const LATEST_FORCED_SWITCH: u64 = 48;
 
 /// What a companion does before it puts the best code into the cache.
@@ -69,9 +67,10 @@ pub(crate) struct Beside {
     pub work: Work,
     pub spare_stack: usize,
     companion: Fork,
+    history: switch::History,
     /// What the mailbox points to.
     buffer: Vec<u8>,
-    /// In a test: how many more times to let the run go on before it waits for the switch.
+    /// In a test: how many more times to let the run go on before it waits for the next switch.
     countdown: Option<u64>,
     attention: Address,
 }
@@ -93,17 +92,18 @@ impl Beside {
             companion::run(work, simulation, memory, &line)
         });
         let seed = simulation.settings.switch_seed;
-        let beside = Beside {
+        let mut beside = Beside {
             work,
             spare_stack: if work.delivers { SPARE_STACK } else { STACK_TO_SERVE },
             companion: companion.context(FAULT)?,
             buffer: Vec::new(),
-            countdown: seed.map(|seed| xxh3_64(&seed.to_le_bytes()) % LATEST_FORCED_SWITCH),
+            history: switch::History::default(),
+            countdown: None,
             attention,
         };
-        if seed.is_some() {
+        if let Some(seed) = seed {
             loops::set_noted(true);
-            beside.ask_to_be_called();
+            beside.count_down(seed, 0);
         }
         Ok(beside)
     }
@@ -113,6 +113,14 @@ impl Beside {
         if self.work.delivers && report.switched_seconds.is_none() && report.warnings.is_empty() {
             report.skipped = Some("the run ended before its code was ready".into());
         }
+    }
+
+    /// For a test. Each `stage` of its run gets another length.
+    fn count_down(&mut self, seed: u64, stage: u64) {
+        let random = xxh3_64_with_seed(&seed.to_le_bytes(), stage);
+        let is_long = stage > 0 && random >> 63 == 1;
+        self.countdown = Some(random % (LATEST_FORCED_SWITCH * if is_long { 8 } else { 1 }));
+        self.ask_to_be_called();
     }
 
     fn ask_to_be_called(&self) {
@@ -137,7 +145,8 @@ pub(crate) extern "C" fn serve() {
                     beside.ask_to_be_called();
                 }
                 Some(_) => {
-                    while run.beside.as_ref().is_some_and(|it| !it.companion.has_ended()) {
+                    let waits = |it: &Beside| it.countdown == Some(0) && !it.companion.has_ended();
+                    while run.beside.as_ref().is_some_and(waits) {
                         serve_pending(run);
                         std::thread::sleep(Duration::from_millis(1));
                     }
@@ -149,7 +158,13 @@ pub(crate) extern "C" fn serve() {
 
 fn serve_pending(run: &mut Run) {
     let (Some(request), Some(beside)) = (MAILBOX.pending(), &mut run.beside) else { return };
-    loops::set_noted(request == Request::CountAndNote);
+    let seed = run.simulation.as_ref().and_then(|it| it.settings.switch_seed);
+    loops::set_noted(
+        request == Request::CountAndNote || request == Request::Withdraw && seed.is_some(),
+    );
+    if let (Some(seed), Request::Install | Request::Withdraw) = (seed, request) {
+        beside.count_down(seed, request as u64);
+    }
     match request {
         Request::Rest => {
             MAILBOX.length.store(run.observing.as_mut().map_or(u64::MAX, Observing::rest), SeqCst)
@@ -160,7 +175,6 @@ fn serve_pending(run: &mut Run) {
         Request::Tell => {
             run.observing.iter_mut().for_each(Observing::switch_off);
             let observation = run.observing.take().and_then(Observing::finish);
-            let seed = run.simulation.as_ref().and_then(|it| it.settings.switch_seed);
             let findings =
                 Findings { observation, running: loops::choose(transfers::unit_of, seed) };
             beside.buffer = serde_json::to_vec(&findings).unwrap_or_default();
@@ -172,7 +186,7 @@ fn serve_pending(run: &mut Run) {
         }
         Request::Install => {
             let (bytes, said) = (std::mem::take(&mut beside.buffer), run.report.warnings.len());
-            if let Err(error) = switch_over(run, bytes) {
+            if let Err(error) = switch::over(run, bytes) {
                 run.report
                     .process_list
                     .iter_mut()
@@ -184,42 +198,12 @@ fn serve_pending(run: &mut Run) {
             }
             run.write_report();
         }
+        Request::Review => {
+            MAILBOX.address.store(run.observing.as_mut().map_or(0, Observing::work), SeqCst);
+            MAILBOX.length.store(watch::failures(beside.history.versions - 1), SeqCst);
+        }
+        Request::Withdraw => switch::back(run),
     }
     transfers::set_flags();
     MAILBOX.mark_served();
-}
-
-fn switch_over(run: &mut Run, mut bytes: Vec<u8>) -> Result<()> {
-    const MALFORMED: &str = "the companion's answer is malformed";
-    let (simulation, report) = (run.simulation.as_ref().context(MALFORMED)?, &mut run.report);
-    let end = bytes.iter().position(|&byte| byte == 0).context(MALFORMED)?;
-    let Delivery { source, mut warnings } = serde_json::from_slice(&bytes[..end])?;
-    warnings.retain(|line| !report.warnings.contains(line));
-    report.warnings.extend(warnings);
-    let source = source.map_err(|reason| anyhow!(reason))?;
-    let entry = Entry::decode(bytes.split_off(end + 1)).context(MALFORMED)?;
-    let mut supplied = Supplied { entry, source };
-
-    let (elaboration, manifest) = (&simulation.elaboration, &mut supplied.entry.manifest);
-    let fits = install::stack_growth(manifest) <= SPARE_STACK;
-    manifest.layout.transfers.retain(|_| fits);
-    for (process, outcome) in elaboration.design.processes.iter().zip(&mut manifest.processes) {
-        if process.kind != ProcessKind::Method && matches!(outcome, Outcome::Specialised { .. }) {
-            *outcome = Outcome::Native { reason: ALREADY_RUNNING.into() };
-        }
-    }
-    let memory = OwnMemory::without_objects(&simulation.snapshot.images)?;
-    let loaded = install::load(&mut supplied, simulation, &memory)?;
-    let switch = elaboration.prepare_late_switch(loaded.replacements, &memory, spawned::adopt);
-    // SAFETY: the loader never unloads, the code was specialised from this design, and a run that
-    // switches over starts with none.
-    unsafe { switch.apply() };
-    transfers::install(loaded.transfers, elaboration.thread_count());
-
-    report.switched_seconds = Some(run.started.elapsed().as_secs_f64());
-    report.background_seconds = supplied.source.compile_seconds.unwrap_or(0.0);
-    report::record(report, supplied.entry.manifest, &supplied.source, &simulation.topology);
-    // If this fails, a run that ends normally describes itself again.
-    run.profile.iter().for_each(|profile| _ = profile.describe());
-    Ok(())
 }

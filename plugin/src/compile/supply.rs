@@ -44,6 +44,8 @@ pub(crate) struct Supplier<'s> {
     pub known: Option<&'s Observation>,
     /// Whether the simulation goes on meanwhile.
     pub is_background: bool,
+    /// How many times it has switched over so far.
+    pub switches: u64,
 }
 
 impl Supplier<'_> {
@@ -125,6 +127,7 @@ impl Supplier<'_> {
                 (None, None) => Guidance::None,
             },
             running,
+            switches: self.switches,
             background_limit: self.is_background.then_some(seconds),
             emit_ir: self.settings.emit_ir.clone(),
             is_stress_test: self.settings.is_stress_test,

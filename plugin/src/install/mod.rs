@@ -14,10 +14,17 @@ use crate::snapshot::memory::OwnMemory;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tweto_bridge::Replacements;
 use tweto_protocol::manifest::{Manifest, Outcome, Transfer};
 use tweto_protocol::probes::COUNTERS_SYMBOL;
+use tweto_protocol::transfers::WITHDRAWN_SYMBOL;
 use tweto_protocol::{Address, Span};
+
+/// A run loads code at most this many times.
+pub(crate) const VERSIONS: usize = 3;
+
+static WITHDRAWN: [AtomicBool; VERSIONS] = [const { AtomicBool::new(false) }; VERSIONS];
 
 pub(crate) struct Loaded {
     pub replacements: Replacements,
@@ -44,11 +51,12 @@ impl Loaded {
     }
 }
 
-/// `memory` is that of this moment.
+/// `memory` is that of this moment, and `version` counts the earlier loads of this run.
 pub(crate) fn load(
     supplied: &mut Supplied,
     simulation: &Simulation,
     memory: &OwnMemory,
+    version: usize,
 ) -> Result<Loaded> {
     let Supplied { entry: Entry { manifest, object }, source } = supplied;
     let Simulation { settings, elaboration, snapshot, .. } = simulation;
@@ -70,7 +78,9 @@ pub(crate) fn load(
         }
     };
     slots.insert("_Unwind_Resume", elaboration.unwinder().0);
+    slots.insert(WITHDRAWN_SYMBOL, WITHDRAWN[version].as_ptr() as u64);
     let options = watch::Options {
+        version,
         is_stress_test: settings.is_stress_test,
         may_watch: source.may_watch,
         hears_of_pages: elaboration.sees_all_protection(),
@@ -113,6 +123,14 @@ pub(crate) fn load(
         spawn_listener: spawned::listen,
     };
     Ok(Loaded { replacements, transfers, probed })
+}
+
+/// Sends the run back to native code. A thread follows at the next round of its loop.
+pub(crate) fn withdraw(simulation: &Simulation, version: usize) {
+    transfers::close_all();
+    spawned::withdraw();
+    simulation.elaboration.withdraw();
+    WITHDRAWN[version].store(true, Relaxed);
 }
 
 pub(crate) fn stack_growth(manifest: &Manifest) -> usize {

@@ -37,6 +37,11 @@ pub(crate) fn install(pairs: Vec<(Address, Address)>) {
     }
 }
 
+pub(crate) fn withdraw() {
+    let Ok(mut kinds) = SEEN.lock() else { return };
+    kinds.iter_mut().for_each(|kind| (kind.specialised, kind.optimized) = (Address::NULL, 0));
+}
+
 /// The code for a method that was spawned before there was any.
 pub(crate) fn adopt(entry: Address) -> Option<Address> {
     let mut kinds = SEEN.lock().ok()?;

@@ -30,8 +30,16 @@ struct Transfers {
     /// The flags of each unit that has some, with the unit's index.
     flags: Vec<(Span, usize)>,
     open: FxHashMap<Address, Point>,
-    /// For each thread that has moved: the native frame that it left, and its call sites.
-    moved: FxHashMap<u64, (Address, Address, usize)>,
+    /// By thread.
+    moved: FxHashMap<u64, Move>,
+}
+
+#[derive(Default)]
+struct Move {
+    /// The native frame that it left, unless it has been handed back.
+    frame: Option<Address>,
+    /// Its flag and its index among that point's ways, unless newer code has come since.
+    way: Option<(Address, usize)>,
 }
 
 static TRANSFERS: Mutex<Option<Transfers>> = Mutex::new(None);
@@ -66,6 +74,8 @@ pub(crate) fn unit_of(flag: Address) -> Option<usize> {
 pub(crate) fn install(ways: Vec<(Transfer<Address>, Address)>, threads: usize) {
     with(|transfers| {
         transfers.moved.reserve(threads + SPAWNED_THREADS);
+        transfers.moved.values_mut().for_each(|it| it.way = None);
+        transfers.open.clear();
         for way in ways {
             let fresh = || Point { ways: Vec::new(), refusals: 0 };
             transfers.open.entry(way.0.flag).or_insert_with(fresh).ways.push(way);
@@ -100,14 +110,13 @@ fn set_flag(flag: Address, is_set: bool) {
 /// The kernel's object for each thread that has switched over, with the call sites of its code.
 pub(crate) fn moved() -> Vec<(u64, Vec<usize>)> {
     let list = |transfers: &mut Transfers| {
-        let sites =
-            |&(_, flag, way): &(_, _, usize)| transfers.open[&flag].ways[way].0.sites.clone();
-        transfers.moved.iter().map(|(&thread, place)| (thread, sites(place))).collect()
+        let sites = |(flag, way): (_, usize)| transfers.open[&flag].ways[way].0.sites.clone();
+        transfers.moved.iter().filter_map(|(&thread, it)| Some((thread, sites(it.way?)))).collect()
     };
     with(list).unwrap_or_default()
 }
 
-/// Returns the continuation for this thread, or zero.
+/// Returns the continuation for this thread, or zero. Without a `flag`, it has been handed back.
 pub(crate) extern "C" fn at_loop(
     flag: u64,
     words: u64,
@@ -121,6 +130,10 @@ pub(crate) extern "C" fn at_loop(
     let steady =
         std::array::from_fn(|it| if it < Place(place).steady() { read(it) } else { Address::NULL });
     let answer = || {
+        if flag.is_null() {
+            with(|transfers| transfers.moved.get_mut(&thread).map(|it| it.frame = None));
+            return None;
+        }
         loops::note(
             loops::Visit { flag, frame, place: Place(place), steady },
             thread,
@@ -145,11 +158,11 @@ impl Transfers {
         steady: &[Address; MOST_STEADY],
         thread: u64,
     ) -> Option<Address> {
-        let point = self.open.get_mut(&flag)?;
+        let point = self.open.get_mut(&flag).filter(|point| point.is_wanted())?;
         // Below the frame that it left, a thread may be inside a continuation, and the stack has
         // room for only one.
         let has_room = match self.moved.get(&thread) {
-            Some(&(left, ..)) => frame >= left,
+            Some(moved) => moved.frame.is_none_or(|left| frame >= left),
             None => self.moved.len() < self.moved.capacity(),
         };
         let holds = |&(index, value, class): &(usize, Address, Option<Address>)| {
@@ -167,7 +180,8 @@ impl Transfers {
         }
         let way = way?;
         // Unlike `insert`, this never makes room for a key that is there.
-        *self.moved.entry(thread).or_default() = (frame, flag, way);
+        *self.moved.entry(thread).or_default() =
+            Move { frame: Some(frame), way: Some((flag, way)) };
         Some(point.ways[way].1)
     }
 }

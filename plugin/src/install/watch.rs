@@ -7,6 +7,7 @@
 use crate::allocator::PAGE;
 use crate::cache::unstable_words::WordPath;
 use crate::guard::{self, catching_panics, keeping_errno};
+use crate::install::VERSIONS;
 use crate::snapshot::binding::Places;
 use crate::snapshot::mappings::{Mappings, Permanence};
 use std::collections::{BTreeMap, HashSet};
@@ -77,6 +78,7 @@ impl Watch {
 }
 
 pub(crate) struct Options {
+    pub version: usize,
     pub is_stress_test: bool,
     /// Whether the watched code fits this run's objects.
     pub may_watch: bool,
@@ -102,7 +104,12 @@ impl Watching {
     }
 }
 
-static WATCHING: OnceLock<Watching> = OnceLock::new();
+/// For each version of the code. A thread may stay in one that has been withdrawn.
+static WATCHING: [OnceLock<Watching>; VERSIONS] = [const { OnceLock::new() }; VERSIONS];
+
+fn all_versions() -> impl DoubleEndedIterator<Item = &'static Watching> {
+    WATCHING.iter().filter_map(OnceLock::get)
+}
 
 /// Returns the symbols that the code needs. `learn` hears of each word that changes, once.
 pub(crate) fn install(
@@ -140,10 +147,18 @@ pub(crate) fn install(
     }
     let all = all.iter().collect();
     let max_patience = if options.is_stress_test { 0 } else { MAX_PATIENCE };
-    let watching = WATCHING.get_or_init(|| Watching { watches, all, filter, max_patience, learn });
+    let watching = WATCHING[options.version].get_or_init(|| Watching {
+        watches,
+        all,
+        filter,
+        max_patience,
+        learn,
+    });
+    let checks: [_; VERSIONS] = [check::<0>, check::<1>, check::<2>];
+    let tests: [_; VERSIONS] = [overlaps::<0>, overlaps::<1>, overlaps::<2>];
     Some([
-        (manifest::CHECK_SYMBOL, check as *const () as u64),
-        (manifest::OVERLAPS_SYMBOL, overlaps as *const () as u64),
+        (manifest::CHECK_SYMBOL, checks[options.version] as *const () as u64),
+        (manifest::OVERLAPS_SYMBOL, tests[options.version] as *const () as u64),
         (manifest::FILTER_SYMBOL, watching.filter.as_ptr() as u64),
     ])
 }
@@ -170,8 +185,8 @@ pub(crate) extern "C" fn pages_at_risk(start: u64, size: u64) {
     catching_panics(|| {
         let end = start.saturating_add(size).saturating_add(PAGE as u64 - 1) & !(PAGE as u64 - 1);
         let pages = Span { start: Address(start.min(end)), end: Address(end) };
-        let watching = WATCHING.get().filter(|watching| watching.overlaps(pages));
-        for watch in watching.iter().flat_map(|watching| &watching.watches) {
+        let watching = all_versions().filter(|watching| watching.overlaps(pages));
+        for watch in watching.flat_map(|watching| &watching.watches) {
             if watch.direct.iter().any(|word| word.span.overlaps(pages)) {
                 watch.is_at_risk.store(true, Relaxed);
             }
@@ -180,14 +195,14 @@ pub(crate) extern "C" fn pages_at_risk(start: u64, size: u64) {
 }
 
 /// In doubt, the answer sends control to the general code.
-extern "C" fn overlaps(address: u64, size: u64) -> bool {
-    let test = || Some(WATCHING.get()?.overlaps(Span::new(Address(address), size)));
+extern "C" fn overlaps<const VERSION: usize>(address: u64, size: u64) -> bool {
+    let test = || Some(WATCHING[VERSION].get()?.overlaps(Span::new(Address(address), size)));
     catching_panics(test).flatten().unwrap_or(true)
 }
 
 /// As above. After a panic, the gate stays shut.
-extern "C" fn check(index: usize, gate: &mut Gate) -> bool {
-    let Some(watching) = WATCHING.get() else { return false };
+extern "C" fn check<const VERSION: usize>(index: usize, gate: &mut Gate) -> bool {
+    let Some(watching) = WATCHING[VERSION].get() else { return false };
     catching_panics(|| check_words(watching, &watching.watches[index], gate)).unwrap_or_else(|| {
         gate.skip = i64::MAX as u64;
         false
@@ -261,7 +276,7 @@ fn all_hold_safely(words: &[Word]) -> bool {
 
 /// For the end of a run. The next compile then leaves out the watches that did not pay.
 pub(crate) fn withdraw_futile() {
-    WATCHING.get().into_iter().for_each(Watching::withdraw_futile);
+    all_versions().next_back().into_iter().for_each(Watching::withdraw_futile);
 }
 
 impl Watching {
@@ -278,8 +293,14 @@ impl Watching {
     }
 }
 
+/// How many checks have failed in this `version` of the code.
+pub(crate) fn failures(version: usize) -> u64 {
+    let watches = WATCHING[version].get().into_iter().flat_map(|watching| &watching.watches);
+    watches.filter(|watch| !watch.is_shut).map(|watch| watch.failed.load(Relaxed)).sum()
+}
+
 pub(crate) fn update(report: &mut tweto_protocol::report::Watching) {
-    let Some(watching) = WATCHING.get() else { return };
+    let Some(watching) = all_versions().next_back() else { return };
     let mut distinct = HashSet::new();
     for (watch, line) in watching.watches.iter().zip(&mut report.list) {
         distinct.extend(watch.words().map(|word| word.span));
@@ -363,8 +384,8 @@ mod tests {
 
     #[test]
     fn a_panic_in_a_check_shuts_its_gate() {
-        WATCHING.get_or_init(watching_nothing);
+        WATCHING[0].get_or_init(watching_nothing);
         let mut gate = Gate { skip: 0, patience: 0, work: 0 };
-        assert!(!check(1, &mut gate) && gate.skip > MAX_PATIENCE);
+        assert!(!check::<0>(1, &mut gate) && gate.skip > MAX_PATIENCE);
     }
 }

@@ -39,15 +39,20 @@ impl Observing {
 
     /// Stops counting where that costs time. Returns about how many blocks have been counted.
     pub fn rest(&mut self) -> u64 {
-        let mut work = 0;
         for probe in self.probes.loaded() {
             // SAFETY: the counter is that of a loaded image.
             let count = unsafe { probe.tally().read_volatile() };
-            work += if probe.kind == Kind::Block { count } else { 0 };
             self.before_rest.extend((count < SELDOM).then_some((probe.tally() as usize, count)));
         }
         let _ = self.probes.set(|probe| self.before_rest.contains_key(&(probe.tally() as usize)));
-        work
+        self.work()
+    }
+
+    /// How many blocks have been counted.
+    pub fn work(&mut self) -> u64 {
+        let blocks = self.probes.loaded().filter(|probe| probe.kind == Kind::Block);
+        // SAFETY: each counter is that of a loaded image.
+        blocks.map(|probe| unsafe { probe.tally().read_volatile() }).sum()
     }
 
     pub fn resume(&mut self) {

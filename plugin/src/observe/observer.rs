@@ -4,6 +4,7 @@ use crate::cache::observations::RARE_PART;
 use crate::install::spawned;
 use crate::observe::probes::{self, Kind, Probes};
 use crate::observe::recorder::{self, Sample};
+use crate::snapshot::images;
 use anyhow::Result;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
@@ -38,9 +39,11 @@ impl Observer {
         Observer { counters, segments, images: snapshot.images.clone(), roots: snapshot.roots() }
     }
 
-    /// Forgets what an earlier context has counted. No probe may be on.
+    /// Forgets all that has been counted so far. No probe may be on.
     pub fn clear(&self) {
-        for (start, counted) in &self.counters {
+        let is_loaded = images::still_loaded();
+        recorder::clear();
+        for (start, counted) in self.counters.iter().filter(|(start, _)| is_loaded(**start)) {
             // SAFETY: these are the counters of an image that is loaded.
             unsafe { (start.0 as *mut u64).write_bytes(0, counted.words() as usize) };
         }

@@ -36,6 +36,13 @@ pub(crate) fn first_calls() -> impl Iterator<Item = Sample> {
     read(&LOG[..LOG.len().min(LOG_LENGTH.load(Relaxed) as usize)])
 }
 
+/// No probe may be on.
+pub(crate) fn clear() {
+    let used = TABLE.iter().filter(|[site, ..]| site.load(Relaxed) != 0);
+    used.for_each(|[site, ..]| site.store(0, Relaxed));
+    LOG_LENGTH.store(0, Relaxed);
+}
+
 fn read(rows: &[[AtomicU64; 3]]) -> impl Iterator<Item = Sample> {
     let words = rows.iter().map(|words| words.each_ref().map(|word| Address(word.load(Relaxed))));
     let samples = words.map(|[site, target, receiver]| Sample { site, target, receiver });

@@ -1,0 +1,29 @@
+//! Notices when a run that has switched over no longer fits its code.
+//!
+//! Another compile sends the run back to native code for some seconds, so the change must be large,
+//! and must last.
+
+use super::mailbox::{Line, Request};
+use anyhow::Result;
+use std::time::Duration;
+
+const PERIOD: Duration = Duration::from_millis(500);
+const PERIODS_IN_A_ROW: u32 = 2;
+/// The share of the time that must go to native blocks which were rare.
+const NATIVE_SHARE: f64 = 1.0 / 3.0;
+/// In one period. A gate that keeps failing is checked once in some thousands of passes.
+const FAILED_CHECKS: u64 = 100;
+
+/// `pace` is how many blocks native code runs in a second. Fails once the simulation has ended.
+pub(super) fn wait_for_a_change(pace: f64, line: &Line) -> Result<()> {
+    let (mut before, mut in_a_row) = (line.ask(Request::Review)?, 0);
+    while in_a_row < PERIODS_IN_A_ROW {
+        std::thread::sleep(PERIOD);
+        let now = line.ask(Request::Review)?;
+        let (blocks, failures) = (now.0.saturating_sub(before.0), now.1.saturating_sub(before.1));
+        let has_moved = blocks as f64 >= NATIVE_SHARE * pace * PERIOD.as_secs_f64();
+        in_a_row = if has_moved || failures >= FAILED_CHECKS { in_a_row + 1 } else { 0 };
+        before = now;
+    }
+    Ok(())
+}
