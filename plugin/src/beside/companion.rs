@@ -12,7 +12,7 @@ use crate::observe::REST;
 use crate::simulation::Simulation;
 use anyhow::Result;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tweto_protocol::observation::Observation;
 use tweto_protocol::snapshot::Memory;
 use tweto_protocol::transfers::RunningThread;
@@ -50,12 +50,13 @@ pub(super) fn run(
         if !work.delivers {
             return compile_for_later_runs(&supplier, line);
         }
+        let started = Instant::now();
         let will_review = known.is_some() && switches + 1 < most;
         if !(deliver(&supplier, running, will_review, line)? && will_review) {
             break;
         }
         if settings.switch_seed.is_none() {
-            review::wait_for_a_change(pace, line)?;
+            review::wait_for_a_change(pace, started.elapsed(), line)?;
         }
         line.ask(Request::Withdraw)?;
     }

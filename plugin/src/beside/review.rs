@@ -8,16 +8,17 @@ use anyhow::Result;
 use std::time::Duration;
 
 const PERIOD: Duration = Duration::from_millis(500);
-const PERIODS_IN_A_ROW: u32 = 2;
+const SHORTEST_CHANGE: Duration = Duration::from_secs(1);
 /// The share of the time that must go to native blocks which were rare.
 const NATIVE_SHARE: f64 = 1.0 / 3.0;
 /// In one period. A gate that keeps failing is checked once in some thousands of passes.
-const FAILED_CHECKS: u64 = 100;
+const FAILED_CHECKS: u64 = 500;
 
-/// `pace` is how many blocks native code runs in a second. Fails once the simulation has ended.
-pub(super) fn wait_for_a_change(pace: f64, line: &Line) -> Result<()> {
+/// `pace` is how many blocks native code runs in a second. A change counts once it has lasted as
+/// long as the last compile, which took `cost`. Fails once the simulation has ended.
+pub(super) fn wait_for_a_change(pace: f64, cost: Duration, line: &Line) -> Result<()> {
     let (mut before, mut in_a_row) = (line.ask(Request::Review)?, 0);
-    while in_a_row < PERIODS_IN_A_ROW {
+    while PERIOD * in_a_row < cost.max(SHORTEST_CHANGE) {
         std::thread::sleep(PERIOD);
         let now = line.ask(Request::Review)?;
         let (blocks, failures) = (now.0.saturating_sub(before.0), now.1.saturating_sub(before.1));
