@@ -8,8 +8,7 @@ mod recorder;
 pub(crate) mod sampler;
 
 use observer::Observer;
-use probes::{Kind, Probes};
-use rustc_hash::FxHashMap;
+use probes::{Kind, Probe, Probes};
 use tweto_protocol::observation::Observation;
 
 /// A rest between two windows of counting is this many times as long as a window.
@@ -24,8 +23,6 @@ pub(crate) struct Observing {
     probes: Probes,
     /// Whether it counts all blocks, or only those that were rare.
     pub is_complete: bool,
-    /// During a rest: the counts that still grow, by their addresses, as the rest found them.
-    before_rest: FxHashMap<usize, u64>,
 }
 
 impl Observing {
@@ -33,26 +30,22 @@ impl Observing {
     pub fn start(observer: Observer, known: Option<&Observation>) -> Option<Observing> {
         let started = observer.probes(known).and_then(|mut it| it.set(|_| true).map(|()| it));
         let probes = started.map_err(|error| log::warn!("cannot observe the run: {error}")).ok()?;
-        let (is_complete, before_rest) = (known.is_none(), FxHashMap::default());
-        Some(Observing { observer, probes, is_complete, before_rest })
+        Some(Observing { observer, probes, is_complete: known.is_none() })
     }
 
     /// Stops counting where that costs time. Returns about how many blocks have been counted.
     pub fn rest(&mut self) -> u64 {
         for probe in self.probes.loaded() {
-            // SAFETY: the counter is that of a loaded image.
-            let count = unsafe { probe.tally().read_volatile() };
-            self.before_rest.extend((count < SELDOM).then_some((probe.tally() as usize, count)));
+            probe.before_rest = Some(probe.count()).filter(|&count| count < SELDOM);
         }
-        let _ = self.probes.set(|probe| self.before_rest.contains_key(&(probe.tally() as usize)));
+        let _ = self.probes.set(|probe| probe.before_rest.is_some());
         self.work()
     }
 
     /// How many blocks have been counted.
     pub fn work(&mut self) -> u64 {
         let blocks = self.probes.loaded().filter(|probe| probe.kind == Kind::Block);
-        // SAFETY: each counter is that of a loaded image.
-        blocks.map(|probe| unsafe { probe.tally().read_volatile() }).sum()
+        blocks.map(|probe| probe.count()).sum()
     }
 
     pub fn resume(&mut self) {
@@ -62,13 +55,15 @@ impl Observing {
 
     /// Brings what was counted during a rest into proportion with the windows.
     fn discount_rest(&mut self) {
-        for tally in self.probes.loaded().map(|probe| probe.tally()) {
-            let Some(before) = self.before_rest.remove(&(tally as usize)) else { continue };
+        // Copies of a block share a counter, so all are read before any is written.
+        let discounted = |probe: &mut Probe| {
+            let before = probe.before_rest.take()?;
+            let gain = probe.count().checked_sub(before).filter(|&gain| gain > 0)?;
+            Some((probe.tally(), before + gain.div_ceil(REST.into())))
+        };
+        for (tally, count) in self.probes.loaded().filter_map(discounted).collect::<Vec<_>>() {
             // SAFETY: the counter is that of a loaded image.
-            unsafe {
-                let gain = tally.read_volatile().saturating_sub(before);
-                tally.write_volatile(before + gain.div_ceil(REST.into()));
-            }
+            unsafe { tally.write_volatile(count) };
         }
     }
 

@@ -52,12 +52,19 @@ pub(super) struct Probe {
     pub kind: Kind,
     pub counter: Address,
     is_on: bool,
+    /// During a rest, if it goes on counting: its count when that began.
+    pub before_rest: Option<u64>,
 }
 
 impl Probe {
     /// The word that says how often it has run.
     pub fn tally(&self) -> *mut u64 {
         (self.counter.0 + if self.kind == Kind::Site { 8 } else { 0 }) as *mut u64
+    }
+
+    pub fn count(&self) -> u64 {
+        // SAFETY: `Probes` gives out only those of loaded images, and `find` checked the counter.
+        unsafe { self.tally().read_volatile() }
     }
 }
 
@@ -93,10 +100,10 @@ impl Probes {
     }
 
     /// Those of the libraries that are still loaded.
-    pub fn loaded(&mut self) -> impl Iterator<Item = &Probe> {
+    pub fn loaded(&mut self) -> impl Iterator<Item = &mut Probe> {
         let is_loaded = images::still_loaded();
         self.0.retain(|(pages, _)| is_loaded(pages.start));
-        self.0.iter().flat_map(|(_, probes)| probes)
+        self.0.iter_mut().flat_map(|(_, probes)| probes)
     }
 
     /// Makes those probes count that are `wanted`, and no others.
@@ -134,7 +141,13 @@ fn find(code: &[u8]) -> Vec<Probe> {
         let (_, kind) = kinds.into_iter().find(|(idle, _)| idle == bytes)?;
         let place = Address(bytes.as_ptr() as u64);
         let counter = (place + PROBE_SIZE).offset(i32::from_le_bytes(*rest.first_chunk()?).into());
-        counter.0.is_multiple_of(8).then_some(Probe { place, kind, counter, is_on: false })
+        counter.0.is_multiple_of(8).then_some(Probe {
+            place,
+            kind,
+            counter,
+            is_on: false,
+            before_rest: None,
+        })
     };
     let found = memchr::memmem::find_iter(code, &BLOCK_PROBE[0][1..]);
     found.filter_map(|at| examine(at.checked_sub(1)?)).collect()
