@@ -31,9 +31,11 @@ bool has_due_entry(std::size_t slot, Ticks deadline) {
            has_due_entry(2 * slot, deadline) || has_due_entry(2 * slot + 1, deadline);
 }
 
-// The kernel warns of a slice in which nothing happens, and its warning names its own source line.
-// It excuses its first call if no delta cycle has run, so the slice must not end in that state.
-bool has_work_before(Ticks deadline) {
+// The kernel warns of a slice in which no process runs and no time passes, and its warning names
+// its own source line. It excuses its first call if no delta cycle has run, so the slice must not
+// end in that state.
+bool makes_progress(Ticks deadline, bool runs_to_time) {
+    if (runs_to_time && context().m_delta_count != 0) return true;
     if (!parts.runnable->is_empty() || has_updates() || !delta_events().is_empty()) return true;
     return !is_time_suspended() && has_due_entry(1, deadline);
 }
@@ -54,7 +56,7 @@ bool run_slice(const sc_time* duration, bool runs_to_time) {
     kernel.initialize(true);
     if (kernel.sim_status() != SC_SIM_OK) return true;
     const Ticks deadline = began + length;
-    if (!is_adopted(kernel) || !has_work_before(deadline)) return false;
+    if (!is_adopted(kernel) || !makes_progress(deadline, runs_to_time)) return false;
     drop_wake_lists();
     enter_cycle(deadline);
     if (runs_to_time && kernel.sim_status() == SC_SIM_OK && !kernel.m_paused && now() < deadline)
