@@ -101,6 +101,20 @@ fn so_do_unoptimised_ones() -> Result<()> {
 }
 
 #[test]
+fn code_can_be_withdrawn_from_inside_a_method_on_the_agenda() -> Result<()> {
+    with_scratch("reset-from-agenda", |folder| {
+        let program = Compiler::under_test().build(&fixture("reset-from-agenda"), folder)?;
+        // Only odd seeds withdraw the code.
+        chosen_seeds(14..20)?.try_for_each(|seed| {
+            let report = check_switching(&program, 2 * seed + 1)?.report;
+            let has_used_agenda = report["scheduler"]["planned_runs"].as_u64() > Some(0);
+            ensure!(report["switches"] == 2 && has_used_agenda, "{report:#}");
+            Ok(())
+        })
+    })
+}
+
+#[test]
 fn a_thread_that_never_waits_switches_over_unseen_and_the_next_run_hits() -> Result<()> {
     with_patient(|program, _| {
         let first = run(&until(program, "switched_seconds"))?;

@@ -107,8 +107,10 @@ TWETO_INLINE bool run_method_batch(Process* first) {
 TWETO_INLINE bool run_agenda_batch() {
     bool restarts = false;
     try {
-        enter_agenda(fanout.agenda);
-        fanout.agenda[0] = nullptr;
+        // A thread that runs inside one of the methods may withdraw the code, and `fanout` with it.
+        Node** const agenda = fanout.agenda;
+        enter_agenda(agenda);
+        agenda[0] = nullptr;
     } catch (...) {
         if (!absorb_exception(restarts)) return false;
         return resume_methods(restarts);
