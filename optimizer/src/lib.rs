@@ -2,7 +2,7 @@
 //! of memory, and knows of SystemC only what the bridge tells it.
 //!
 //! Each module imports only those before it: `llvm`, `policy`, `world`, `import`, `analysis`,
-//! `remarks`, `passes`, `pipeline`, `emit`, `job`, `server`.
+//! `remarks`, `passes`, `pipeline`, `emit`, `job`, `priority`, `server`.
 
 mod analysis;
 mod emit;
@@ -14,8 +14,11 @@ mod llvm;
 mod passes;
 mod pipeline;
 mod policy;
+mod priority;
 mod remarks;
 mod server;
 mod world;
 
+#[doc(hidden)]
+pub use priority::rest_between_turns;
 pub use server::serve;

@@ -11,8 +11,6 @@ use tweto_protocol::wire::{Job, Message, Wire};
 use tweto_protocol::{Address, Span};
 
 const PAGE: u64 = 4096;
-/// On a core that it shares with the simulation, the optimiser then gets a twelfth of the time.
-const NICENESS: libc::c_int = 11;
 /// Specialisation and some of LLVM's passes recurse.
 pub(crate) const STACK: usize = 256 << 20;
 
@@ -46,7 +44,7 @@ fn answer(version: &str, adjust: fn(&mut Manifest)) -> Result<()> {
             "the program was linked by another version of Tweto; rebuild it"
         );
         let job: Job = serde_json::from_slice(&request)?;
-        job.background_limit.into_iter().for_each(stand_back);
+        job.background_limit.into_iter().for_each(crate::priority::stand_back);
         let (pages, is_running) = (Default::default(), job.background_limit.is_some());
         crate::job::run(&job, &RemoteMemory { wire: &wire, pages, is_running })
     };
@@ -58,16 +56,6 @@ fn answer(version: &str, adjust: fn(&mut Manifest)) -> Result<()> {
             Ok(wire.send_bytes(&object)?)
         }
         Err(error) => Ok(wire.send(&Message::Failed(format!("{error:#}")))?),
-    }
-}
-
-/// Beside a running simulation, the limit is on processor time, which a busy machine does not change.
-fn stand_back(seconds: u64) {
-    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds.saturating_add(1) };
-    // SAFETY: the pointer is to a local. Threads that this one starts inherit its priority.
-    unsafe {
-        libc::setrlimit(libc::RLIMIT_CPU, &limit);
-        libc::nice(NICENESS);
     }
 }
 
