@@ -115,6 +115,7 @@ struct {
     bool spares_the_heap;
     std::size_t count;
 } data_types[] = {{integer_helper, false, 0},
+                  {concatenation_helper, false, 0},
                   {big_integer_helper, true, 0},
                   {big_arithmetic_helper, true, 0},
                   {vector_helper, true, 0}};
@@ -219,6 +220,10 @@ struct KnownKernel final : Kernel {
                                     extent(&new_stream),
                                     extent(&generator),
                                     extent(&SC_ZERO_TIME),
+                                    extent(&sc_dt::SC_LOGIC_0),
+                                    extent(&sc_dt::SC_LOGIC_1),
+                                    extent(&sc_dt::SC_LOGIC_X),
+                                    extent(&sc_dt::SC_LOGIC_Z),
                                     extent(&sc_curr_simcontext),
                                     extent(&context().m_write_check)};
         return item(constants, index);

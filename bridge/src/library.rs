@@ -3,11 +3,13 @@
 
 /// The least severity at which a report is taken to end the run.
 pub const SC_ERROR: u64 = 2;
-/// From the pointer to the slots of a ring of temporaries, to the ring's index.
-pub const RING_INDEX: i64 = -8;
+/// From a ring of temporaries, which starts with its index, to the pointer to its slots.
+pub const RING_SLOTS: i64 = 8;
+/// On the data types' own calls of `new` and `delete`.
+pub const BLOCK_MARK: &str = "tweto-block";
 /// Only the runtime's switch of threads clobbers this register, which even a call preserves.
 pub const SWITCH_CLOBBER: &str = "~{r15}";
-/// The bytes that `spare_room` in `runtime/helpers/allocation.h` promises.
+/// The bytes that `spare_room` in `runtime/helpers/blocks.h` promises.
 pub const SPARE_ROOM: u64 = 128;
 /// The namespace of the runtime's helpers and scheduler.
 pub const RUNTIME_NAMESPACE: &str = "5tweto12_GLOBAL__N_1";
@@ -89,7 +91,9 @@ pub fn is_self_contained(library: &str, name: &str) -> bool {
 /// it calls the program's handler when it fails.
 pub fn is_plain_allocation(library: &str, name: &str) -> bool {
     match library.split_once(".so") {
-        Some(("libc", _)) => matches!(name, "malloc" | "calloc" | "realloc" | "free"),
+        Some(("libc", _)) => {
+            matches!(name, "malloc" | "calloc" | "realloc" | "free" | "malloc_usable_size")
+        }
         Some(("libstdc++", _)) => matches!(name, "_ZdlPv" | "_ZdlPvm" | "_ZdaPv" | "_ZdaPvm"),
         _ => false,
     }
@@ -97,6 +101,35 @@ pub fn is_plain_allocation(library: &str, name: &str) -> bool {
 
 pub fn is_spare_room(name: &str) -> bool {
     name.contains(RUNTIME_NAMESPACE) && name.contains("10spare_roomEv")
+}
+
+/// The 32-bit field at this `offset` in a vector of this `width`, if it is its length or its number of
+/// digits.
+pub fn vector_field(offset: i64, width: u64) -> Option<u64> {
+    match offset {
+        8 => Some(width),
+        12 => Some(width.div_ceil(32)),
+        _ => None,
+    }
+}
+
+/// The ring of temporaries that this static guard is for. SystemC 3 makes each at its first use.
+pub fn ring_of_guard(name: &str) -> Option<String> {
+    let local =
+        name.strip_prefix("_ZGVZ").filter(|it| involves_data_types(it) && it.ends_with("4pool"));
+    local.map(|local| format!("_ZZ{local}"))
+}
+
+pub fn is_ring_constructor(name: &str) -> bool {
+    name.starts_with("_ZN7sc_core8sc_vpoolI") && ["EC1E", "EC2E"].iter().any(|it| name.contains(it))
+}
+
+pub fn is_take_block(name: &str) -> bool {
+    name.contains(RUNTIME_NAMESPACE) && name.contains("10take_blockEm")
+}
+
+pub fn is_keep_block(name: &str) -> bool {
+    name.contains(RUNTIME_NAMESPACE) && name.contains("10keep_blockEPv")
 }
 
 pub fn is_array_delete(name: &str) -> bool {
@@ -125,10 +158,19 @@ pub fn is_extension_id(name: &str) -> bool {
     name.starts_with("_ZN3tlm13tlm_extensionI") && name.ends_with("E2IDE")
 }
 
-/// Whether clang gives this name to the type of a bit or a range of `sc_int` or `sc_uint`.
-pub fn is_proxy_type(name: &str) -> bool {
-    let class = name.strip_prefix("class.sc_dt::").and_then(|rest| rest.split('.').next());
-    matches!(class, Some("sc_int_bitref" | "sc_int_subref" | "sc_uint_bitref" | "sc_uint_subref"))
+/// Whether this function of the integer types, or a helper for one, is done with the proxies that it
+/// is given when it returns. Only those that make a concatenation are not.
+pub fn keeps_no_proxy(name: &str) -> bool {
+    const CLASSES: [&str; 7] =
+        ["sc_int", "sc_uint", "sc_signed", "sc_unsigned", "sc_bigint", "sc_biguint", "sc_concat"];
+    let inside = ["_ZN5sc_dt", "_ZNK5sc_dt"].iter().find_map(|scope| name.strip_prefix(scope));
+    let Some(rest) = inside else {
+        return name.contains(RUNTIME_NAMESPACE) && involves_data_types(name);
+    };
+    match rest.trim_start_matches(|c: char| c.is_ascii_digit()) {
+        operator if operator == rest => !operator.starts_with("cm"),
+        member => CLASSES.iter().any(|it| member.starts_with(it)) && !name.contains("10initialize"),
+    }
 }
 
 /// Templates that exist to call the model.

@@ -2,7 +2,7 @@
 //! clone.
 
 use crate::llvm::Function;
-use crate::passes::idioms::{digits, ring, rounding};
+use crate::passes::idioms::{blocks, digits, proxies, ring, rounding, widths};
 use crate::passes::scheduler::{nest, phases, retry, wait_horizon};
 use crate::passes::specialise::entries::{self, Entry, reachable, roots};
 use crate::passes::specialise::{Specialised, Specialiser, continuations};
@@ -63,6 +63,9 @@ fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<Liv
     for function in reachable(&roots(entries)) {
         specialiser.shop.importer.probes.iter_mut().for_each(|it| it.record_sites(function));
         digits::finish(function);
+        proxies::finish(function);
+        widths::finish(function);
+        blocks::run(specialiser, function);
         specialiser.inline_late_helpers(function);
         // The cost model has already decided.
         function.add("noinline");

@@ -83,6 +83,10 @@ void check_arithmetic() {
         const int left = random_bits() % whole.length();
         check_concatenation(whole);
         check_concatenation(std::as_const(whole).range(left, random_bits() % (left + 1)));
+        sc_int_base with_sign(whole.length());
+        with_sign = random_word();
+        check_concatenation(with_sign);
+        check_concatenation(std::as_const(with_sign).range(left, random_bits() % (left + 1)));
     }
     EXPECT(tweto::big_arithmetic_helper(36).real);
 }

@@ -21,6 +21,20 @@ template <class Part> void check_part(const Part& part) {
     EXPECT(tweto::value_of_part(part) == base.concat_get_uint64());
 }
 
+template <class Whole, class Source>
+void check_target(Whole& real, Whole& ours, int left, int right, Source source) {
+    const int first = random_bits() % 80;
+    real.range(left, right).concat_set(~source, first);
+    tweto::set_range_part(ours.range(left, right), ~source, first);
+    EXPECT(ours == real);
+    real[left].concat_set(source, first);
+    tweto::set_bit_part(ours[left], source, first);
+    EXPECT(ours == real);
+    real.concat_set(source, first);
+    tweto::set_whole_part(ours, source, first);
+    EXPECT(ours == real);
+}
+
 template <class Whole> void check_integer(int width, bool (*is_full)(const Whole&)) {
     Whole real(width), ours(width);
     real = ours = random_word();
@@ -35,13 +49,8 @@ template <class Whole> void check_integer(int width, bool (*is_full)(const Whole
     real.range(left, right) = value;
     tweto::write_range(ours.range(left, right), value);
     EXPECT(ours == real);
-    const int first = random_bits() % 80;
-    real.range(left, right).concat_set(~value, first);
-    tweto::set_range_part(ours.range(left, right), ~value, first);
-    EXPECT(ours == real);
-    real.concat_set(value, first);
-    tweto::set_whole_part(ours, value, first);
-    EXPECT(ours == real);
+    check_target(real, ours, left, right, random_word());
+    check_target(real, ours, left, right, int64(random_word()));
 
 #if SC_VERSION_MAJOR == 2
     sc_unsigned number(1 + random_bits() % 100);
@@ -88,9 +97,10 @@ void check_integers() {
         check_integer(1 + round % 64, tweto::is_minus_one);
     }
     // A name that is spelt wrongly would only cost speed, so each must be found.
-    EXPECT(tweto::integer_helper(23).real);
+    EXPECT(tweto::integer_helper(7).real);
+    EXPECT(tweto::concatenation_helper(SC_VERSION_MAJOR == 2 ? 33 : 23).real);
 #if SC_VERSION_MAJOR == 2
-    EXPECT(tweto::big_integer_helper(15).real);
+    EXPECT(tweto::big_integer_helper(17).real);
     for (int round = 0; round < 260 * 4; ++round) check_big_integer(1 + round % 260);
 #else
     EXPECT(!tweto::big_integer_helper(0).real);

@@ -2,6 +2,7 @@
 #pragma once
 #include "helpers/vectors.h"
 #include "integer_checks.h"
+#include <set>
 
 namespace {
 
@@ -74,7 +75,44 @@ template <class Whole> void check_narrowing(const sc_bv_base& vector) {
     EXPECT(tweto::bits_to_integer(ours, vector) == real);
 }
 
+template <class Whole> void check_narrowing(const sc_lv_base& vector) {
+    Whole real(1 + random_bits() % 64), ours(real.length());
+    real = vector;
+    EXPECT(tweto::logics_to_integer(ours, vector) == real);
+}
+
+// Some texts are longer than a digit, and some start as a hexadecimal number does.
+template <class Vector> void check_text(int width) {
+    const char* levels = tweto::ROWS<Vector> == 2 && random_bits() % 2 ? "01XZ" : "0101";
+    std::string text;
+    for (int length = 1 + random_bits() % 36; length > 0; --length)
+        text += levels[random_bits() % 4];
+    if (text.size() > 2 && (text[1] == 'X' || random_bits() % 8 == 0)) text = "0X11";
+    Vector real = random_vector<Vector>(width), ours = real;
+    real = text.c_str();
+    EXPECT(have_equal_digits(tweto::assign_text(ours, text.c_str()), real));
+}
+
+// A block has room for what was asked, whoever made it, and none is in use twice.
+void check_blocks() {
+    std::set<void*> live;
+    for (int step = 0; step < 20000; ++step) {
+        const std::size_t size = random_bits() % 300;
+        void* block = step % 3 ? tweto::take_block(size) : std::malloc(size);
+        EXPECT(malloc_usable_size(block) >= size && live.insert(block).second);
+        while (step % 500 == 0 && !live.empty())
+            tweto::keep_block(live.extract(live.begin()).value());
+    }
+    tweto::keep_block(nullptr);
+    void* block = tweto::take_block(40);
+    tweto::keep_block(block);
+    EXPECT(tweto::take_block(40) == block);
+}
+
 void check_vectors() {
+    check_blocks();
+    for (const char* id : {sc_core::SC_ID_LOGIC_X_TO_BOOL_, sc_core::SC_ID_LOGIC_Z_TO_BOOL_})
+        sc_core::sc_report_handler::set_actions(id, sc_core::SC_DO_NOTHING);
     sc_core::sc_report_handler::set_actions(sc_core::SC_ID_VECTOR_CONTAINS_LOGIC_VALUE_,
                                             sc_core::SC_DO_NOTHING);
     for (int round = 0; round < 300 * 12; ++round) {
@@ -86,12 +124,16 @@ void check_vectors() {
         check_narrowing<sc_uint_base>(random_vector<sc_bv_base>(width));
         check_narrowing<sc_int_base>(random_vector<sc_bv_base>(width));
         const sc_lv_base logics = random_vector<sc_lv_base>(width);
+        check_narrowing<sc_uint_base>(logics);
+        check_narrowing<sc_int_base>(logics);
+        check_text<sc_bv_base>(width);
+        check_text<sc_lv_base>(width);
         EXPECT(tweto::has_no_unknowns(logics) == logics.is_01());
         if (SC_VERSION_MAJOR == 2 || logics.is_01())
             EXPECT(tweto::logics_to_unsigned(logics) == logics.to_uint());
     }
     // The functions of ranges are found only if the program has not inlined them all.
-    EXPECT(tweto::vector_helper(16).real);
+    EXPECT(tweto::vector_helper(22).real);
 }
 
 } // namespace

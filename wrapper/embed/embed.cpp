@@ -5,8 +5,8 @@
 // The copy is taken after inlining and before vectorisation. The addresses are recorded after the
 // last pass that instruments code, and before the next that could change a signature or drop a
 // variable on which the bitcode relies.
-#include "../../bridge/runtime/helpers/vector_names.h"
 #include "addresses.h"
+#include "data_types.h"
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/TargetParser/Triple.h>
@@ -25,17 +25,9 @@ bool wants_notes(const Module& module) {
 }
 
 // Runs before any inlining.
-struct PrepareVectors : PassInfoMixin<PrepareVectors> {
+struct PrepareDataTypes : PassInfoMixin<PrepareDataTypes> {
     PreservedAnalyses run(Module& module, ModuleAnalysisManager&) {
-        for (Function& function : module) {
-            if (tweto::must_stay_a_call(function.getName())) {
-                if (!function.hasFnAttribute(Attribute::AlwaysInline))
-                    function.addFnAttr(Attribute::NoInline);
-            } else if (function.hasAvailableExternallyLinkage() &&
-                       tweto::is_worth_a_copy(function.getName())) {
-                function.setLinkage(GlobalValue::InternalLinkage);
-            }
-        }
+        data_types::prepare(module);
         return PreservedAnalyses::none();
     }
 };
@@ -47,8 +39,8 @@ struct CopyCode : PassInfoMixin<CopyCode> {
     Pending unit;
 
     PreservedAnalyses run(Module& module, ModuleAnalysisManager&) {
-        if (!wants_notes(module) || has_instruments(module)) return PreservedAnalyses::all();
-        *unit = copy_unit(module);
+        if (wants_notes(module) && !has_instruments(module)) *unit = copy_unit(module);
+        marks::drop_all(module);
         return PreservedAnalyses::none();
     }
     static bool isRequired() { return true; }
@@ -73,7 +65,7 @@ struct AddNotes : PassInfoMixin<AddNotes> {
 void add_passes(PassBuilder& builder) {
     auto unit = std::make_shared<std::optional<Unit>>();
     builder.registerPipelineStartEPCallback(
-        [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PrepareVectors{}); });
+        [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PrepareDataTypes{}); });
     builder.registerOptimizerEarlyEPCallback(
         [&builder, unit](ModulePassManager& passes, OptimizationLevel) {
             passes.addPass(CopyCode{{}, unit});

@@ -3,6 +3,7 @@
 #include "fingerprints.h"
 #include "instruments.h"
 #include "lines.h"
+#include "marks.h"
 #include "probes.h"
 #include "transfers.h"
 #include <llvm/ADT/SetVector.h>
@@ -48,6 +49,7 @@ inline void drop_annotations(llvm::Module& copy) {
                 function.getIntrinsicID()))
             continue;
         for (User* user : make_early_inc_range(function.users())) {
+            if (marks::is_mark(*user)) continue;
             auto* call = cast<CallInst>(user);
             if (!call->use_empty()) call->replaceAllUsesWith(call->getArgOperand(0));
             call->eraseFromParent();

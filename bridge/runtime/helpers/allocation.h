@@ -1,5 +1,4 @@
-// A body for operator new, which shows that it runs none of the program's code unless it fails,
-// and the memory of data types.
+// A body for operator new, which shows that it runs none of the program's code unless it fails.
 #pragma once
 #include "../frozen.h"
 #include <cstdlib>
@@ -15,20 +14,6 @@ namespace {
 void* allocate(std::size_t size) {
     void* block = std::malloc(size ? size : 1);
     return TWETO_RARELY(!block) ? real::allocate(size) : block;
-}
-
-// In bytes, as `library.rs` has it.
-constexpr std::size_t SPARE_ROOM = 128;
-void* volatile no_room;
-
-// Null, unless `optimizer/src/passes/idioms/digits.rs` puts a local in place of the call.
-[[gnu::noinline]] void* spare_room() noexcept { return no_room; }
-
-// For a vector or a big integer, whose destructor has a delete[].
-TWETO_INLINE sc_dt::sc_digit* new_digits(unsigned count) {
-    const std::size_t size = sizeof(sc_dt::sc_digit) * count;
-    void* room = spare_room();
-    return static_cast<sc_dt::sc_digit*>(room && size <= SPARE_ROOM ? room : allocate(size));
 }
 
 // What a constructor does first. Two words come before a vtable's functions.

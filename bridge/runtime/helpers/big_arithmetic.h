@@ -4,8 +4,8 @@
 // The length of a result depends on which operands are zero, as it does in the library. A negative
 // sign, or a set bit in the place of a sign, stays the library's.
 #pragma once
-#include "allocation.h"
 #include "big_integers.h"
+#include "blocks.h"
 
 #if SC_VERSION_MAJOR == 2 && !defined(SC_MAX_NBITS)
 

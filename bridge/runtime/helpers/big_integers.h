@@ -4,7 +4,7 @@
 // A number is a sign and a row of 30-bit digits. A negative sign, which an unsigned number has only
 // in passing, a range that runs backwards and a wider one all stay the library's.
 #pragma once
-#include "integers.h"
+#include "concatenations.h"
 
 namespace tweto {
 namespace {
@@ -111,6 +111,9 @@ Helper big_integer_helper(std::size_t index) {
         TWETO_METHOD("K", "12sc_uint_base", "15concat_get_dataEPji", add_part<sc_dt::sc_uint_base>),
         TWETO_METHOD("K", "16sc_uint_subref_r", "15concat_get_dataEPji",
                      add_part<sc_dt::sc_uint_subref_r>),
+        TWETO_METHOD("K", "11sc_int_base", "15concat_get_dataEPji", add_part<sc_dt::sc_int_base>),
+        TWETO_METHOD("K", "15sc_int_subref_r", "15concat_get_dataEPji",
+                     add_part<sc_dt::sc_int_subref_r>),
     };
     return listed(helpers, index);
 }

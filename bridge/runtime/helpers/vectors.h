@@ -4,7 +4,7 @@
 // A vector is a row of 32-bit digits. An sc_lv has a second row, which is set for X and Z.
 // `vector_names.h` sees to it that the model calls these functions, and has bitcode for the others.
 #pragma once
-#include "allocation.h"
+#include "blocks.h"
 #include "integers.h"
 
 namespace tweto::real {
@@ -23,6 +23,12 @@ using sc_dt::sc_digit;
 using sc_dt::sc_lv_base;
 
 constexpr unsigned VECTOR_DIGIT = 32;
+// As `library.rs` has them.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Winvalid-offsetof"
+static_assert(offsetof(sc_bv_base, m_len) == 8 && offsetof(sc_bv_base, m_size) == 12);
+static_assert(offsetof(sc_lv_base, m_len) == 8 && offsetof(sc_lv_base, m_size) == 12);
+#pragma clang diagnostic pop
 template <class Vector> constexpr unsigned ROWS = std::is_same_v<Vector, sc_lv_base> ? 2 : 1;
 
 template <class Vector> TWETO_INLINE sc_digit* make_digits(Vector& vector, unsigned count) {
@@ -175,9 +181,41 @@ template <class Whole> Whole& bits_to_integer(Whole& whole, const sc_bv_base& ve
     return whole;
 }
 
+template <class Whole> Whole& logics_to_integer(Whole& whole, const sc_lv_base& vector) {
+    const Word used = low_bits(std::min(vector.m_len, whole.m_len));
+    if (TWETO_RARELY(low_word(vector.m_ctrl, vector.m_len) & used)) return whole = vector;
+    whole.m_val = low_word(vector.m_data, vector.m_len) & used;
+    whole.extend_sign();
+    return whole;
+}
+
+// Text
+
+// Takes a row of levels, such as "10XZ", that fits in a digit. A prefix is left to the library.
+template <class Vector> Vector& assign_text(Vector& vector, const char* text) {
+    sc_digit rows[2] = {};
+    unsigned length = 0;
+    for (; text && length < VECTOR_DIGIT; ++length) {
+        const char level = text[length];
+        const bool is_unknown = ROWS<Vector> == 2 && (level == 'X' || level == 'Z');
+        if (level != '0' && level != '1' && !is_unknown) break;
+        rows[0] = rows[0] << 1 | (level == '1' || level == 'X');
+        rows[1] = rows[1] << 1 | is_unknown;
+    }
+    if (TWETO_RARELY(length == 0 || text[length] || (text[0] == '0' && text[1] == 'X')))
+        return vector = text;
+    const sc_digit used = low_bits(std::min<int>(vector.m_len, VECTOR_DIGIT));
+    for (int index = 0, count = vector.m_size; index < count; ++index) {
+        row_of<0>(vector)[index] = index == 0 ? rows[0] & used : 0;
+        if (ROWS<Vector> == 2) row_of<1>(vector)[index] = index == 0 ? rows[1] & used : 0;
+    }
+    return vector;
+}
+
 #define TWETO_VECTOR(name, Vector)                                                                 \
     TWETO_METHOD("", name, "C1ERKS0_", copy_vector<Vector>),                                       \
         TWETO_METHOD("", name, "C2ERKS0_", copy_vector<Vector>),                                   \
+        TWETO_METHOD("", name, "aSEPKc", assign_text<Vector>),                                     \
         TWETO_OF("K", "11sc_subref_r", name, "8get_wordEi", read_slice<Vector, 0>),                \
         TWETO_OF("K", "11sc_subref_r", name, "9get_cwordEi", read_slice<Vector, 1>),               \
         TWETO_OF("", "11sc_subref_r", name, "8set_wordEij", write_slice<Vector, 0>),               \
@@ -191,6 +229,8 @@ template <class Whole> Whole& bits_to_integer(Whole& whole, const sc_bv_base& ve
 Helper vector_helper(std::size_t index) {
     const Helper helpers[] = {
         helper(&spare_room, &spare_room, Role::Native),
+        helper(&take_block, &take_block, Role::Native),
+        helper(&keep_block, &keep_block, Role::Native),
         helper(&sc_bv_base::init, &make_bits),
         helper(&sc_lv_base::init, &make_logics),
         helper(&sc_lv_base::is_01, &has_no_unknowns),
@@ -199,6 +239,10 @@ Helper vector_helper(std::size_t index) {
                      bits_to_integer<sc_dt::sc_uint_base>),
         TWETO_METHOD("", "11sc_int_base", "aSERKNS_10sc_bv_baseE",
                      bits_to_integer<sc_dt::sc_int_base>),
+        TWETO_METHOD("", "12sc_uint_base", "aSERKNS_10sc_lv_baseE",
+                     logics_to_integer<sc_dt::sc_uint_base>),
+        TWETO_METHOD("", "11sc_int_base", "aSERKNS_10sc_lv_baseE",
+                     logics_to_integer<sc_dt::sc_int_base>),
         TWETO_VECTOR("10sc_bv_base", sc_bv_base),
         TWETO_VECTOR("10sc_lv_base", sc_lv_base),
     };

@@ -5,7 +5,7 @@ mod program;
 
 use crate::analysis::values::{Facts, Set};
 use crate::llvm::{Function, Machine, Module};
-use crate::passes::idioms::{digits, proxies, ring, rounding};
+use crate::passes::idioms::{digits, proxies, ring, rounding, widths};
 use crate::passes::scheduler::{fanout, nest, retry, wait_horizon};
 use crate::passes::specialise::entries::{reachable, roots};
 use crate::passes::specialise::{Context, Specialiser, casts, dispatch, dissolve, expect, peel};
@@ -82,7 +82,8 @@ fn after_passes(text: &str, program: &Program, specialiser: &mut Specialiser) ->
             "nest" => nest::run(shop, function),
             "peel" => function = peel::run(shop, address, function).unwrap(),
             "digits" => drop(digits::run(function)),
-            "proxies" => drop(proxies::run(world, function)),
+            "proxies" => drop(proxies::run(shop, function)),
+            "widths" => drop(widths::run(function)),
             "retry" => retry::run(function),
             "ring" => ring::run(function, true),
             "rounding" => rounding::run(function),

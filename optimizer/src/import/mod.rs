@@ -33,6 +33,8 @@ use units::{Source, Units};
 
 /// Metadata on a load that is not worth watching.
 pub(crate) const CHANGING: &str = "tweto.changing";
+/// Metadata on the test of whether a ring of temporaries has been made. It holds the ring.
+pub(crate) const RING_GUARD: &str = "tweto.ring";
 /// The attribute on the declaration of a library's function that cannot reach the kernel.
 pub(crate) const SELF_CONTAINED: &str = "tweto-self-contained";
 /// The value of the `memory` attribute for a function that reads only memory of its own.
@@ -178,6 +180,7 @@ impl<'w> Importer<'w> {
         if let Some(observed) = &mut self.observed {
             observed.annotate(&mut self.units, &source, original, copy);
         }
+        let mut ring_guards = HashMap::new();
         for (old, new) in original.instructions().into_iter().zip(copy.instructions()) {
             coarsen_aliasing(new);
             if let Some(index) = old.is_call().then(|| old.number_in(NUMBER)).flatten() {
@@ -194,6 +197,9 @@ impl<'w> Importer<'w> {
                 new.erase();
             } else if old.is(Opcode::LLVMLoad) && old.operand(0).name().starts_with("_ZGV") {
                 self.settle_static_guard(new);
+                let ring = library::ring_of_guard(&old.operand(0).name());
+                let ring = pairs.iter().find(|[global, _]| Some(global.name()) == ring);
+                ring_guards.extend(ring.map(|&[_, ring]| (new.operand(0), ring)));
             } else if let Some(callee) = old.called_function().filter(|f| !f.is_intrinsic()) {
                 let target = source.address(callee.value()).unwrap_or(Address::NULL);
                 new.set_callee(self.declare(target, callee.ty(), Some(callee)));
@@ -218,6 +224,13 @@ impl<'w> Importer<'w> {
         }
         let is_helper = self.world.snapshot.design.helpers.iter().any(|it| it.body == address);
         copy.keep_native_semantics(original, is_helper);
+        // That has dropped all other metadata.
+        for load in copy.instructions().into_iter().filter(|it| it.is(Opcode::LLVMLoad)) {
+            ring_guards
+                .get(&load.operand(0))
+                .into_iter()
+                .for_each(|&ring| load.set_node(RING_GUARD, &[ring]));
+        }
         self.retarget(copy);
         Ok(copy)
     }

@@ -103,6 +103,14 @@ impl Builder {
         unsafe { LLVMBuildMemSet(self.0, slot.0, zero, size, slot.alignment()) };
     }
 
+    /// What the `local` held before is dead.
+    pub fn start_lifetime(&self, local: Value, size: u64) {
+        let (module, name) = (local.block().function().module(), "llvm.lifetime.start.p0");
+        let ty = Type::void().function(&[Type::int(64), Type::pointer()]);
+        let marker = module.function(name).unwrap_or_else(|| module.add_function(name, ty));
+        self.call(marker, &[Type::int(64).constant(size), local]);
+    }
+
     pub fn call(&self, callee: Function, arguments: &[Value]) -> Value {
         let (list, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
         let call = unsafe { LLVMBuildCall2(self.0, callee.ty().0, callee.0, list, count, UNNAMED) };

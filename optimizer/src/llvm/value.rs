@@ -223,17 +223,6 @@ impl Value {
         Some((constant, indices.collect()))
     }
 
-    /// Of a `getelementptr`: the name of the struct that it steps over, if it has one.
-    pub fn element_name(self) -> Option<String> {
-        unsafe {
-            let element = LLVMGetGEPSourceElementType(self.0);
-            (LLVMGetTypeKind(element) == llvm_sys::LLVMTypeKind::LLVMStructTypeKind)
-                .then_some(())?;
-            let name = LLVMGetStructName(element);
-            (!name.is_null()).then(|| std::ffi::CStr::from_ptr(name).to_string_lossy().into_owned())
-        }
-    }
-
     pub fn unsigned_max(self, module: Module) -> u64 {
         unsafe { shim::tweto_unsigned_max(module.0, self.0) }
     }

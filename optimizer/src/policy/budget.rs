@@ -28,7 +28,7 @@ pub const CALL_DEPTH: usize = 48;
 /// forwards to another of its class.
 pub const NESTING: usize = 5;
 /// Rounds of folding, dispatching and inlining on one function.
-pub const ROUNDS: usize = 8;
+pub const ROUNDS: usize = 12;
 /// More instances of a process than this share one copy of its code, unless they are hot threads.
 pub const SEPARATE_INSTANCES: usize = 8;
 /// Instructions in the separate copies of such instances, in all.

@@ -5,9 +5,9 @@
 //! `delete[]` is then skipped for the local.
 //!
 //! Sound because the address reaches no other code, and is never stored. Nor are two vectors in the
-//! local at once: an address from an earlier round of a loop could only come by a phi that the call
-//! does not dominate, and nothing is accessed through one of those.
+//! local at once, since an address from an earlier round of a loop may only be compared and deleted.
 
+use super::is_from_an_earlier_round;
 use crate::analysis::flow::Flow;
 use crate::llvm::{Builder, Function, Opcode, Value};
 use std::collections::HashSet;
@@ -68,8 +68,7 @@ fn deletions(flow: &Flow, request: Value) -> Option<Vec<Value>> {
             match user.opcode()? {
                 Opcode::LLVMGetElementPtr | Opcode::LLVMSelect => follow(is_current),
                 Opcode::LLVMPHI => {
-                    let (home, block) = (request.block(), user.block());
-                    follow(is_current && home != block && flow.dominates(home, block))
+                    follow(is_current && !is_from_an_earlier_round(flow, user, request))
                 }
                 Opcode::LLVMICmp => {}
                 Opcode::LLVMLoad if is_current => {}

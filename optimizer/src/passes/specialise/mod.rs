@@ -17,7 +17,7 @@ mod receivers;
 mod targets;
 pub(crate) mod templates;
 
-use super::idioms::{digits, proxies};
+use super::idioms::{digits, proxies, widths};
 use super::{Workshop, fold};
 use crate::analysis::values::{Facts, Set};
 use crate::import::marks;
@@ -210,6 +210,11 @@ impl<'w> Specialiser<'w> {
         let mut is_deepened = false;
         for _ in 0..budget::ROUNDS {
             self.fold(clone, facts);
+            if widths::run(function) | proxies::run(&mut self.shop, function) {
+                clone.gains = true;
+                self.shop.simplify(function);
+                self.fold(clone, facts);
+            }
             expect::run(&self.shop, function, facts);
             clone.has_guards |= receivers::run(&mut self.shop, function, facts) > 0;
             let mut changed = self.specialise_calls(clone, facts);
@@ -219,7 +224,7 @@ impl<'w> Specialiser<'w> {
                 receivers::run(&mut self.shop, function, facts);
                 self.specialise_calls(clone, facts);
             }
-            if changed || proxies::run(self.shop.world, function) | digits::run(function) {
+            if changed || digits::run(function) {
                 self.shop.simplify(function);
             } else if dissolve::run(&mut self.shop, function, &self.deferred) > 0 {
                 clone.gains = true;

@@ -111,9 +111,7 @@ impl Templates {
         if changed {
             shop.simplify(function);
         }
-        if proxies::run(shop.world, function) {
-            shop.simplify(function);
-        }
+        proxies::run(shop, function);
         Ok(function)
     }
 
