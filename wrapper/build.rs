@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// All that decides what specialised code is. Their hash keeps one build's cache from another's.
-const SOURCES: [&str; 11] = [
+const SOURCES: [&str; 12] = [
     "../protocol",
     "../cache",
     "../bridge",
     "../plugin",
+    "../translator",
     "../optimizer/src",
     "../optimizer/shim",
     "../optimizer/build.rs",

@@ -24,7 +24,7 @@ pub(crate) fn run(job: &Job, memory: &dyn Memory) -> Result<(Manifest, Vec<u8>)>
         world.locate_all(&Vec::from_iter(
             job.snapshot.design.processes.iter().map(|it| it.receiver),
         ));
-        world.is_stress_test = job.is_stress_test;
+        (world.is_stress_test, world.translates_all) = (job.is_stress_test, job.translates_all);
         let mut specialiser = Specialiser::new(Workshop::new(&world, &machine, &job.guidance));
         let code = pipeline::run(&mut specialiser, &job.running);
         match specialiser.shop.contradicted.take() {

@@ -6,7 +6,7 @@ use crate::passes::idioms::{blocks, digits, proxies, ring, rounding, widths};
 use crate::passes::scheduler::{nest, phases, retry, wait_horizon};
 use crate::passes::specialise::entries::{self, Entry, reachable, roots};
 use crate::passes::specialise::{Specialised, Specialiser, continuations};
-use crate::passes::watch;
+use crate::passes::{translate, watch};
 use crate::world::Word;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
@@ -71,6 +71,7 @@ fn add_watched_code(specialiser: &mut Specialiser, entries: &[Entry]) -> Vec<Liv
         function.add("noinline");
         functions.push((function, specialiser.origins[&function].facts.clone()));
     }
+    translate::run(specialiser, &Vec::from_iter(functions.iter().map(|it| it.0)));
     let watches = watch::run(&mut specialiser.shop, &functions);
     let elaborated = specialiser.shop.world.snapshot.design.processes.len();
     describe_watches(specialiser, &entries[..elaborated], watches)

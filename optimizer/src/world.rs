@@ -98,6 +98,7 @@ pub(crate) struct World<'s> {
     pub module: Module,
     /// Passes do all that is sound, whatever the profit.
     pub is_stress_test: bool,
+    pub translates_all: bool,
     read_only: Spans,
     /// The bridge's constants, and those that the optimiser's knowledge of the library adds.
     constants: RefCell<Spans>,
@@ -120,6 +121,7 @@ impl<'s> World<'s> {
             memory,
             module,
             is_stress_test: false,
+            translates_all: false,
             read_only: snapshot.images.iter().flat_map(|i| i.read_only.iter().copied()).collect(),
             constants: RefCell::new(snapshot.design.constants.iter().copied().collect()),
             retracted,

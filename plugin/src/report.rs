@@ -124,6 +124,7 @@ pub(crate) fn record(
 /// Adds what only the end of the run can tell. `handles` are those of the design's processes.
 pub(crate) fn complete(report: &mut Report, handles: &[u64]) {
     watch::update(&mut report.watch);
+    report.translations = crate::install::translation::describe();
     let indices: HashMap<_, _> = handles.iter().zip(0..).collect();
     let mut spawned_moved = 0;
     for (thread, sites) in transfers::moved() {

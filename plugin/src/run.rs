@@ -102,7 +102,10 @@ impl Run {
         if let Some(bucket) = simulation.bucket().filter(|_| is_owed) {
             backlog::add_run(&bucket, self.started.elapsed().as_secs_f64());
         }
-        watch::withdraw_futile();
+        // A gate is passed in vain after each call of a translator.
+        if crate::install::translation::describe().iter().all(|it| !it.is_recognised) {
+            watch::withdraw_futile();
+        }
         let is_complete = self.observing.as_ref().is_some_and(|it| it.is_complete);
         let seen = self.observing.take().and_then(Observing::finish);
         seen.into_iter().for_each(|seen| simulation.learn(seen, is_complete));

@@ -25,6 +25,7 @@ pub(crate) struct Settings {
     pub time_limit: Duration,
     pub emit_ir: Option<PathBuf>,
     pub is_stress_test: bool,
+    pub translates_all: bool,
     /// For tests: however short a run is, its observation guides the next compile.
     pub trusts_any_run: bool,
     /// For tests: the run stops at a point that follows from this, compiles, and switches over.
@@ -63,9 +64,10 @@ impl Settings {
         // The runtime reads this one too.
         let stress = variable("TWETO_STRESS").unwrap_or("0".into());
         let switch_seed = stress.to_str().and_then(|it| it.strip_prefix("switch=")?.parse().ok());
-        let (is_stress_test, trusts_any_run) = (stress == "1", stress == "guided");
+        let (translates_all, trusts_any_run) = (stress == "loops", stress == "guided");
+        let is_stress_test = stress == "1" || translates_all;
         if stress != "0" && !is_stress_test && !trusts_any_run && switch_seed.is_none() {
-            bail!("TWETO_STRESS={stress:?} is not 0, 1, guided or switch=SEED");
+            bail!("TWETO_STRESS={stress:?} is not 0, 1, guided, loops or switch=SEED");
         }
         let cache = Store::from_environment().map_err(|reason| anyhow!(reason))?;
         let cache = cache.filter(|_| switch_seed.is_none());
@@ -76,6 +78,7 @@ impl Settings {
             time_limit,
             emit_ir,
             is_stress_test,
+            translates_all,
             trusts_any_run,
             switch_seed,
             exclusions,

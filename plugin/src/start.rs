@@ -76,7 +76,8 @@ pub(crate) fn accelerate(
     }
     let symbols = ProgramSymbols::read(&snapshot, &memory);
     memory.divide(&snapshot.images, pieces::of(&snapshot, &symbols, &memory));
-    let keys = |_| Keys::of(&snapshot, &symbols, &memory, settings.is_stress_test);
+    let stress = [settings.is_stress_test, settings.translates_all];
+    let keys = |_| Keys::of(&snapshot, &symbols, &memory, stress);
     let keys = settings.cache.as_ref().map(keys);
     let directory = Directory::new(&snapshot, symbols);
     let simulation = Simulation { settings, elaboration, snapshot, directory, topology, keys };

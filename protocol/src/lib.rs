@@ -11,6 +11,7 @@ pub mod rtti;
 pub mod samples;
 pub mod snapshot;
 mod spans;
+pub mod steps;
 pub mod symbols;
 pub mod transfers;
 pub mod wire;
@@ -19,4 +20,4 @@ pub use address::{Address, Span};
 pub use spans::Spans;
 
 /// Changes whenever a plugin and an optimiser of different builds would misunderstand each other.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;

@@ -42,6 +42,8 @@ pub struct Report {
     pub scheduler: Scheduler,
     pub design: Census,
     pub watch: Watching,
+    /// The hot loops that may be interpreters. Known at a normal exit.
+    pub translations: Vec<Translation>,
     /// Why nothing was compiled, if that was a choice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped: Option<String>,
@@ -231,6 +233,22 @@ pub struct Watch {
     pub passed_checks: u64,
     pub failed_checks: u64,
     pub changed_words: usize,
+}
+
+/// One thread's or one object's runs of a loop that may be an interpreter. A step is one round of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Translation {
+    pub function: String,
+    /// Whether it has a program counter.
+    pub is_recognised: bool,
+    pub translated_steps: u64,
+    /// Absent unless it was recognised. It may count up to half a million steps that were still to come.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interpreted_steps: Option<u64>,
+    pub traces: u64,
+    /// Why it was not recognised, or else what keeps its commonest step from being translated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
 }
 
 /// One indirect call in one specialised context.

@@ -21,6 +21,15 @@ impl Spans {
         self.ends.insert(span.start, span.end);
     }
 
+    pub fn remove(&mut self, span: Span) {
+        let last = span.end.offset(-1);
+        while let Some(old) = self.last_starting_by(last).filter(|old| old.overlaps(span)) {
+            self.ends.remove(&old.start);
+            let rest = [(old.start, span.start), (span.end, old.end)];
+            self.ends.extend(rest.into_iter().filter(|(start, end)| start < end));
+        }
+    }
+
     pub fn covers(&self, span: Span) -> bool {
         self.last_starting_by(span.start).is_some_and(|own| own.covers(span))
     }
@@ -78,6 +87,9 @@ mod tests {
             all.push(added);
             assert!(spans.iter().eq(all.iter().copied().collect::<Spans>().iter()));
             bytes[range(added)].fill(true);
+            let (mut spans, mut bytes, removed) = (spans.clone(), bytes, random_span());
+            spans.remove(removed);
+            bytes[range(removed)].fill(false);
             for asked in std::iter::repeat_with(&mut random_span).take(50) {
                 assert_eq!(spans.covers(asked), bytes[range(asked)].iter().all(|&b| b));
                 assert_eq!(spans.overlaps(asked), bytes[range(asked)].iter().any(|&b| b));

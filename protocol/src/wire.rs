@@ -34,6 +34,8 @@ pub struct Job {
     pub emit_ir: Option<PathBuf>,
     /// Do all that is sound, whatever the profit, so that small programs reach every pass.
     pub is_stress_test: bool,
+    /// In a stress test, every innermost loop gets a translator.
+    pub translates_all: bool,
     /// The features that the simulation's CPU lacks, such as `-avx512f,-sha`. May be empty.
     ///
     /// Under an emulator that CPU is not the optimiser's. So the optimiser keeps its host's CPU

@@ -337,6 +337,8 @@ fn small_limit_on_file_size() -> Result<()> {
 #[test]
 fn misspelt_settings() -> Result<()> {
     check("not auto, eager or off", 0, |folder| Ok(build(folder)?.env("TWETO", "of")))?;
-    check("is not 0, 1, guided or", 0, |folder| Ok(build(folder)?.env("TWETO_STRESS", "yes")))?;
+    check("is not 0, 1, guided, loops or", 0, |folder| {
+        Ok(build(folder)?.env("TWETO_STRESS", "yes"))
+    })?;
     check("not a number of seconds", 0, |folder| Ok(build(folder)?.env("TWETO_TIME_LIMIT", "-1")))
 }

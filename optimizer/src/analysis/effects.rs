@@ -8,6 +8,7 @@ use crate::llvm::{Function, Module, Opcode, Type, Value};
 use std::collections::HashSet;
 use tweto_bridge::library;
 use tweto_protocol::manifest::{CHECK_SYMBOL, OVERLAPS_SYMBOL};
+use tweto_protocol::steps::TRANSLATE_SYMBOL;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Callee {
@@ -18,6 +19,8 @@ pub(crate) enum Callee {
     Gate,
     /// The plugin's test of a store against watched words.
     StoreTest,
+    /// The plugin's translator, which does what inlined code could.
+    Translator,
     /// The scheduler's assembly that runs another thread.
     ThreadSwitch,
     OtherAssembly,
@@ -43,6 +46,7 @@ pub(crate) fn callee(instruction: Value) -> Option<Callee> {
         Some(function) => match function.name().as_str() {
             CHECK_SYMBOL => Callee::Gate,
             OVERLAPS_SYMBOL => Callee::StoreTest,
+            TRANSLATE_SYMBOL => Callee::Translator,
             _ => Callee::Native,
         },
     })
@@ -61,8 +65,10 @@ pub(crate) fn may_see_the_kernel(instruction: Value) -> bool {
 /// Whether `instruction` itself runs code that could change the kernel's data.
 pub(crate) fn may_change_the_kernel(instruction: Value) -> bool {
     use Callee::*;
-    matches!(callee(instruction), Some(Native | ThreadSwitch | OtherAssembly | StoreTest))
-        && instruction.may_write()
+    matches!(
+        callee(instruction),
+        Some(Native | ThreadSwitch | OtherAssembly | StoreTest | Translator)
+    ) && instruction.may_write()
 }
 
 /// Whether LLVM must take memory to have changed, and so cannot keep it in registers.

@@ -26,6 +26,10 @@ impl Source {
         self.resolve(symbol).map(|(_, address)| address)
     }
 
+    pub fn functions(&self) -> impl Iterator<Item = Function> {
+        self.symbols.iter().filter_map(|symbol| symbol.as_function())
+    }
+
     pub fn resolve(&self, symbol: Value) -> Option<(Name, Address)> {
         self.resolved.get(&symbol).copied().filter(|&(_, address)| address != Unit::NO_ADDRESS)
     }

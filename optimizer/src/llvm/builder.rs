@@ -70,6 +70,18 @@ impl Builder {
         Value(unsafe { LLVMBuildCast(self.0, opcode, value.0, to.0, UNNAMED) })
     }
 
+    /// The same bits as another scalar, extended with zeros or cut short.
+    pub fn convert(&self, value: Value, to: Type) -> Value {
+        let integer = |ty: Type| Type::int(ty.scalar_bits().expect("it is a scalar"));
+        let recast = |value: Value, to: Type| match (value.ty().is_pointer(), to.is_pointer()) {
+            (true, false) => self.cast(Opcode::LLVMPtrToInt, value, to),
+            (false, true) => self.cast(Opcode::LLVMIntToPtr, value, to),
+            _ => self.cast(Opcode::LLVMBitCast, value, to),
+        };
+        let bits = recast(value, integer(value.ty()));
+        recast(Value(unsafe { LLVMBuildIntCast2(self.0, bits.0, integer(to).0, 0, UNNAMED) }), to)
+    }
+
     pub fn phi(&self, ty: Type) -> Value {
         Value(unsafe { LLVMBuildPhi(self.0, ty.0, UNNAMED) })
     }

@@ -71,10 +71,19 @@ impl Module {
 
     /// Memory of the module's own, which starts as zeros.
     pub fn add_variable(self, name: &str, size: u64) -> Value {
-        let ty = Type::int(8).array(size);
+        self.define(name, Type::int(8).array(size).zero())
+    }
+
+    pub fn add_constant(self, name: &str, contents: Value) -> Value {
+        let global = self.define(name, contents);
+        unsafe { LLVMSetGlobalConstant(global.0, 1) };
+        global
+    }
+
+    fn define(self, name: &str, contents: Value) -> Value {
         unsafe {
-            let global = LLVMAddGlobal(self.0, ty.0, c_string(name).as_ptr());
-            LLVMSetInitializer(global, ty.zero().0);
+            let global = LLVMAddGlobal(self.0, contents.ty().0, c_string(name).as_ptr());
+            LLVMSetInitializer(global, contents.0);
             LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMInternalLinkage);
             LLVMSetAlignment(global, 8);
             Value(global)

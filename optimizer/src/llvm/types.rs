@@ -64,6 +64,13 @@ impl Type {
         }
     }
 
+    /// Of a structure.
+    pub fn fields(self) -> Option<Vec<Type>> {
+        let field = |index| Type(unsafe { LLVMStructGetTypeAtIndex(self.0, index) });
+        (unsafe { LLVMGetTypeKind(self.0) } == LLVMStructTypeKind)
+            .then(|| (0..unsafe { LLVMCountStructElementTypes(self.0) }).map(field).collect())
+    }
+
     pub fn is_vector(self) -> bool {
         unsafe { LLVMGetTypeKind(self.0) == LLVMVectorTypeKind }
     }

@@ -103,6 +103,36 @@ impl Value {
         }
     }
 
+    /// The bits of any scalar constant but an address. An undefined one has zeros.
+    pub fn as_bits(self) -> Option<u64> {
+        let ty = Type::int(self.ty().scalar_bits().filter(|_| self.is_constant())?);
+        match self.opcode() {
+            _ if unsafe { LLVMIsUndef(self.0) } != 0 => Some(0),
+            Some(Opcode::LLVMIntToPtr) => self.operand(0).as_integer(),
+            _ if self.ty().is_pointer() => self.as_integer(),
+            _ => Value(unsafe { LLVMConstBitCast(self.0, ty.0) }).as_integer(),
+        }
+    }
+
+    /// Of a constant structure.
+    pub fn field(self, index: usize) -> Value {
+        Value(unsafe { LLVMGetAggregateElement(self.0, index as u32) })
+    }
+
+    pub fn bytes(bytes: &[u8]) -> Value {
+        Value(unsafe {
+            LLVMConstStringInContext2(context(), bytes.as_ptr().cast(), bytes.len(), 1)
+        })
+    }
+
+    /// An array of constants, each a pointer or an integer of 64 bits.
+    pub fn words(words: &[Value]) -> Value {
+        let bits =
+            |it: &Value| if it.ty().is_pointer() { it.constant_address_bits().0 } else { it.0 };
+        let mut words: Vec<_> = words.iter().map(bits).collect();
+        Value(unsafe { LLVMConstArray2(Type::int(64).0, words.as_mut_ptr(), words.len() as u64) })
+    }
+
     /// Of a constant of type `double`.
     pub fn as_double(self) -> Option<f64> {
         let is_real = !unsafe { LLVMIsAConstantFP(self.0) }.is_null();
@@ -152,6 +182,11 @@ impl Value {
     /// Starts a new block at this instruction.
     pub fn split_before(self) -> Block {
         Block(unsafe { shim::tweto_split_before(self.0) })
+    }
+
+    /// The field that an `extractvalue` or an `insertvalue` names first.
+    pub fn index(self) -> usize {
+        unsafe { *LLVMGetIndices(self.0) as usize }
     }
 
     pub fn predicate(self) -> Predicate {

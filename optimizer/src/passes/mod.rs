@@ -4,6 +4,7 @@ pub(crate) mod fold;
 pub(crate) mod idioms;
 pub(crate) mod scheduler;
 pub(crate) mod specialise;
+pub(crate) mod translate;
 pub(crate) mod watch;
 
 use crate::import::Importer;

@@ -95,6 +95,17 @@ pub const DISSOLVED_OBJECT: u64 = 512;
 /// Instructions duplicated for one object.
 pub const DUPLICATED: usize = 1500;
 
+// Translating
+
+/// An interpreter's loop does at least this part of the observed work.
+pub const INTERPRETER_SHARE: f64 = 0.03;
+/// It takes so many branches in a round that have so many ways, up to so many calls deep.
+pub const DISPATCHES_IN_A_ROUND: f64 = 0.3;
+pub const DISPATCH_WAYS: usize = 6;
+pub const DISPATCH_DEPTH: usize = 3;
+/// Instructions in the functions that a step can call.
+pub const STEP: usize = 30_000;
+
 // Watching
 
 /// Instructions copied into watched code, in all.

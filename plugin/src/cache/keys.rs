@@ -27,10 +27,10 @@ impl Keys {
         snapshot: &Snapshot,
         symbols: &ProgramSymbols,
         memory: &dyn Memory,
-        is_stress_test: bool,
+        stress: [bool; 2],
     ) -> Keys {
         let mut hasher = Xxh3::new();
-        (BUILD, tweto_protocol::VERSION, is_stress_test, cpu::model(), cpu::absent_features())
+        (BUILD, tweto_protocol::VERSION, stress, cpu::model(), cpu::absent_features())
             .hash(&mut hasher);
         add_design(snapshot, &mut hasher);
         let images = snapshot.images.iter().enumerate();

@@ -131,6 +131,7 @@ impl Supplier<'_> {
             background_limit: self.is_background.then_some(seconds),
             emit_ir: self.settings.emit_ir.clone(),
             is_stress_test: self.settings.is_stress_test,
+            translates_all: self.settings.translates_all,
             cpu: cpu::absent_features(),
         }
     }

@@ -1,9 +1,11 @@
 //! Puts specialised code into the running program, with the checks that it calls.
 
 pub(crate) mod loader;
+mod readable;
 pub(crate) mod spawned;
 mod symbol_file;
 pub(crate) mod transfers;
+pub(crate) mod translation;
 pub(crate) mod watch;
 
 use crate::cache::entries::{self, Entry};
@@ -12,12 +14,15 @@ use crate::guard::Held;
 use crate::simulation::Simulation;
 use crate::snapshot::memory::OwnMemory;
 use anyhow::{Context, Result};
+use readable::Lasting;
 use rustc_hash::FxHashMap;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tweto_bridge::Replacements;
 use tweto_protocol::manifest::{Manifest, Outcome, Transfer};
 use tweto_protocol::probes::COUNTERS_SYMBOL;
+use tweto_protocol::snapshot::Image;
+use tweto_protocol::steps::TRANSLATE_SYMBOL;
 use tweto_protocol::transfers::WITHDRAWN_SYMBOL;
 use tweto_protocol::{Address, Span};
 
@@ -87,6 +92,16 @@ pub(crate) fn load(
     };
     let checks = watch::install(layout, places, &memory.mappings, options, Box::new(learn));
     slots.extend(checks.context(MISFIT)?);
+    // The program may unload any other image, or protect any page unheard.
+    let is_permanent = |it: &&Image| memory.mappings.permanent.contains(&it.span);
+    let read_only = snapshot.images.iter().filter(is_permanent).flat_map(|it| &it.read_only);
+    let lasting = elaboration.sees_all_protection().then(|| Lasting::of(&memory.mappings));
+    let process = translation::Process {
+        read_only: read_only.copied().collect(),
+        lasting: lasting.unwrap_or_default(),
+        is_stress_test: settings.translates_all,
+    };
+    slots.insert(TRANSLATE_SYMBOL, translation::install(process));
 
     let code = loader::load(object, &slots, elaboration)?;
     symbol_file.iter().try_for_each(|file| symbol_file::remap(&code, object, file))?;

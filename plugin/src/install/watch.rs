@@ -182,6 +182,7 @@ fn cost_through_kernel(words: &[Word]) -> u64 {
 
 /// The runtime calls this before the program protects, unmaps or replaces these pages.
 pub(crate) extern "C" fn pages_at_risk(start: u64, size: u64) {
+    super::readable::note_change();
     catching_panics(|| {
         let end = start.saturating_add(size).saturating_add(PAGE as u64 - 1) & !(PAGE as u64 - 1);
         let pages = Span { start: Address(start.min(end)), end: Address(end) };

@@ -21,7 +21,7 @@ pub(crate) struct Mappings {
     /// All mappings, with neighbours joined: one object can span several protections.
     regions: Vec<Span>,
     /// The images that `dlclose` cannot take away.
-    permanent: Vec<Span>,
+    pub permanent: Vec<Span>,
     /// The program's own mappings that have no name.
     pub anonymous: Vec<Span>,
     pub heap: Option<Span>,

@@ -114,6 +114,8 @@ fn cannot_touch(world: &World, address: Value, size: Value, watched: &Spans) -> 
             continue;
         }
         match pointer.opcode() {
+            // A variable of the code's own.
+            None if pointer.is_writable_variable() => {}
             Some(Opcode::LLVMGetElementPtr) => pending.push((pointer.operand(0), None)),
             Some(Opcode::LLVMPHI) => pending.extend(pointer.operands().map(|from| (from, size))),
             Some(Opcode::LLVMSelect) => {
