@@ -8,7 +8,7 @@ LINT_PACKAGES := clang-format-19 shellcheck cmake-format
 BENCH_PACKAGES := libclang-rt-19-dev dpkg-dev
 
 CXX_SOURCES = $(shell git ls-files '*.c' '*.cpp' '*.cc' '*.h')
-FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c' ':!platforms/picolibc')
+FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware/*.c' 'benches/firmware/*.c' ':!platforms/picolibc')
 CMAKE_SOURCES = $(shell git ls-files 'cli/*.cmake' 'tests/tests/install/*CMakeLists.txt')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
@@ -56,6 +56,10 @@ test-long: build-all
 	TWETO_TEST_SEEDS=2..106 cargo test --release --locked --test random_platforms --test random_networks
 	TWETO_TEST_SEEDS=0..1200 cargo test --release --locked --test random_programs csmith
 	TWETO_TEST_SEEDS=0..64 cargo test --release --locked --test random_programs -- --skip csmith
+	TWETO_TEST_LOOPS=1 cargo test --release --locked --test equivalence
+	TWETO_TEST_LOOPS=1 TWETO_TEST_SEEDS=0..200 cargo test --release --locked --test random_programs csmith
+	TWETO_TEST_INTERPRETERS=20000 cargo test --release --locked --package tweto-translator
+	TWETO_TEST_SEEDS=0..200 cargo test --release --locked --test equivalence translated-streams
 	TWETO_TEST_STREAMS=100 cargo test --release --locked --test platforms random_instruction
 	for kernel in 2.3.4-static 2.3.4-ubuntu 3.0.1-shared 3.0.1-static; do \
 		TWETO_TEST_KERNEL=$$kernel cargo test --release --locked --test equivalence --test random_networks || exit; \

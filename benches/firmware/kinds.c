@@ -1,5 +1,13 @@
-// Firmware of several kinds, for measuring a core. KIND names the function to run, for ROUNDS rounds.
+// Firmware of several kinds, for measuring a core. KIND names the function to run, for ROUNDS
+// rounds.
 #include "board.h"
+
+#ifndef KIND
+#define KIND checksum
+#endif
+#ifndef ROUNDS
+#define ROUNDS 100
+#endif
 
 static uint32_t next_random(uint32_t* state) { return *state = *state * 1664525 + 1013904223; }
 
@@ -62,7 +70,9 @@ uint32_t trees(uint32_t seed) {
 
 // 256 different functions with a branch and a short loop, which come to over 50 KiB.
 static uint32_t pool[256];
-#define MIX(n, k) x = (x << (n * k % 13 + 1) | x >> (31 - n * k % 13)) + (pool[(n + k) % 256] ^ y), y += x * (n + k)
+#define MIX(n, k)                                                                                  \
+    x = (x << (n * k % 13 + 1) | x >> (31 - n * k % 13)) + (pool[(n + k) % 256] ^ y),              \
+    y += x * (n + k)
 #define STAGE(n)                                                                                   \
     __attribute__((noinline)) static uint32_t stage_##n(uint32_t x, uint32_t y) {                  \
         MIX(n, 1), MIX(n, 2), MIX(n, 3), MIX(n, 4);                                                \

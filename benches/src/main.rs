@@ -5,6 +5,7 @@ mod chart;
 mod command;
 mod compiler;
 mod demo;
+mod firmware;
 mod kernel;
 mod machine;
 mod measurement;

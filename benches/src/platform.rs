@@ -9,12 +9,12 @@ use anyhow::{Context, Result, ensure};
 use crate::measurement::{FILLING_RUNS, median};
 use crate::simulation::{self, Run};
 use crate::tools::Tools;
-use crate::{command, table};
+use crate::{command, firmware, table};
 
 /// Selects these figures on the command line.
 pub(crate) const NAME: &str = "platforms";
 
-const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const SOC: &str = "platforms/riscv-soc.yaml";
 /// A round of the firmware is about 370,000 instructions.
 const ROUNDS_AT_SCALE_1: f64 = 60.0;
@@ -51,7 +51,7 @@ pub(crate) fn briefly(mut command: Command) -> Command {
     command
 }
 
-fn time(mut command: Command) -> Result<Run> {
+pub(crate) fn time(mut command: Command) -> Result<Run> {
     let run = simulation::time(command.stderr(Stdio::null()))?;
     ensure!(run.status.success(), "`{}` failed ({})", command::display(&command), run.status);
     Ok(run)
@@ -69,9 +69,10 @@ pub(crate) fn measure(tools: &Tools, scale: f64, runs: NonZeroUsize) -> Result<S
          | Tweto's speed-up, first run | {} |\n\
          | Tweto's speed-up, cached | {} |\n\
          | Starting it unchanged, and stopping | {start:.3} s |\n\
-         | Checking {COMPONENTS} components | {check:.3} s |\n",
+         | Checking {COMPONENTS} components | {check:.3} s |\n\n{}",
         table::speedup(cold),
         table::speedup(warm),
+        firmware::measure(tools, scale, runs)?,
     ))
 }
 

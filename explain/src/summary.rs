@@ -3,9 +3,11 @@
 use crate::findings::{self, Cause};
 use crate::words;
 use std::collections::HashSet;
-use tweto_protocol::report::{Cache, Profile, Report, SiteOutcome, Tally};
+use tweto_protocol::report::{Cache, Profile, Report, SiteOutcome, Tally, Translation};
 
 /// Each list has this many lines at most.
+/// In per cent. What holds back the rest is then not worth a line.
+const WELL_TRANSLATED: u64 = 95;
 const LISTED: usize = 4;
 
 pub fn render(report: &Report) -> String {
@@ -57,10 +59,23 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
         let (count, processes) = (watch.changed_words, words::some_of(&watch.processes, LISTED));
         summary.add(format!("{count:>15} changed under {} ({processes})", watch.function));
     }
+    report.translations.iter().for_each(|it| summary.lines.extend(translation(it)));
     summary.add(format!("  compile     {}", compile(report)));
     summary.lines.extend(guidance(report).map(|text| format!("  guided by   {text}")));
     report.profile.iter().for_each(|profile| summary.add_profile(profile));
     summary.lines
+}
+
+fn translation(of: &Translation) -> Vec<String> {
+    let Translation { function, translated_steps: steps, traces, .. } = of;
+    let share = of.interpreted_steps.map(|others| 100 * steps / (steps + others).max(1));
+    let first = match share {
+        Some(share) => format!("{share}% of the steps of {function}, in {traces} traces"),
+        None => format!("nothing of the loop in {function}"),
+    };
+    let obstacle = of.obstacle.iter().filter(|_| share < Some(WELL_TRANSLATED));
+    let obstacle = obstacle.map(|text| format!("              because {text}"));
+    [format!("  translated  {first}")].into_iter().chain(obstacle).collect()
 }
 
 pub(crate) fn scheduler(report: &Report) -> String {

@@ -39,6 +39,7 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn new(start: Address, size: u64) -> Span {
         Span { start, end: Address(start.0.saturating_add(size)) }
     }
@@ -51,6 +52,7 @@ impl Span {
         self.start <= address && address < self.end
     }
 
+    #[inline]
     pub fn covers(self, other: Span) -> bool {
         self.start <= other.start && other.end <= self.end
     }
@@ -61,6 +63,7 @@ impl Span {
         Span { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    #[inline]
     pub fn overlaps(self, other: Span) -> bool {
         self.start < other.end && other.start < self.end
     }

@@ -67,6 +67,15 @@ pub enum Callee {
     Native(Operand, u32),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LoadKind {
+    Plain,
+    /// The kernel or another host thread is likely to write there.
+    Changing,
+    /// After it, the step must see what the host thread that wrote the value had written before.
+    Acquiring,
+}
+
 /// `to` is a register, and a `size` is from one to eight bytes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Op {
@@ -87,12 +96,11 @@ pub enum Op {
         yes: Operand,
         no: Operand,
     },
-    /// `is_changing` says that the kernel or another host thread is likely to write there.
     Load {
         to: u32,
         address: Operand,
         size: u8,
-        is_changing: bool,
+        kind: LoadKind,
     },
     Store {
         address: Operand,
@@ -131,6 +139,7 @@ pub enum Op {
         yes: Edge,
         no: Edge,
     },
+    /// The cases are in order.
     Switch {
         value: Operand,
         cases: Vec<(u64, Edge)>,
@@ -149,10 +158,12 @@ pub enum Width {
 }
 
 impl Width {
+    #[inline]
     pub fn bits(self) -> u32 {
         if self == Width::W32 { 32 } else { 64 }
     }
 
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
@@ -191,6 +202,7 @@ pub enum Operator {
 
 impl Operator {
     /// Absent where the CPU would trap.
+    #[inline]
     pub fn apply(self, width: Width, left: u64, right: u64) -> Option<u64> {
         use Operator::*;
         let extend = |value: u64, bits: u32| (value as i64) << (64 - bits) >> (64 - bits);

@@ -28,6 +28,14 @@ pub fn check_switching(program: &Program, seed: u64) -> Result<Outcome> {
     Ok(actual)
 }
 
+/// Compares `TWETO=off` to one eager run with this value of `TWETO_STRESS`.
+pub fn check_in_mode(program: &Program, stress: &str) -> Result<Outcome> {
+    let (native, eager) = (run_natively(program)?, program.env("TWETO", "eager"));
+    let actual = eager.env("TWETO_STRESS", stress).run()?;
+    check_behaviour(&actual, &native).with_context(|| format!("TWETO_STRESS={stress}"))?;
+    Ok(actual)
+}
+
 /// The same as `check_equivalence` for a program in which Tweto may give up, with one line on stderr.
 pub fn check_survival(program: &Program) -> Result<()> {
     let native = run_natively(program)?;

@@ -20,7 +20,7 @@ mod seeds;
 pub mod small_platform;
 
 pub use compiler::{Compiler, systemc_flags};
-pub use equivalence::{check_equivalence, check_survival, check_switching};
+pub use equivalence::{check_equivalence, check_in_mode, check_survival, check_switching};
 pub use kernel::{Kernel, Release};
 pub use paths::{fixture, target_folder, tool};
 pub use program::{Outcome, Program};

@@ -1,8 +1,9 @@
 //! One test for each folder of `equivalence/`. Adding a case takes no Rust.
 //!
 //! In a case named `watched-*`, every process must also pass a check and fail one. In one named
-//! `planned-*`, wake lists must wake many methods. One with a file `may-run-natively` need not be
-//! specialised.
+//! `planned-*`, wake lists must wake many methods. In one named `translated-*`, each of several seeds is
+//! the argument, and each interpreter must run many translated steps. One with a file
+//! `may-run-natively` need not be specialised.
 
 use std::fs;
 use std::process::ExitCode;
@@ -10,8 +11,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use tweto_tests::{
-    Compiler, check_equivalence, check_survival, check_switching, chosen_seeds, fixture,
-    with_scratch,
+    Compiler, Program, check_equivalence, check_in_mode, check_survival, check_switching,
+    chosen_seeds, fixture, with_scratch,
 };
 
 fn main() -> Result<ExitCode> {
@@ -58,6 +59,24 @@ fn check(name: &str, compiler: Compiler) -> Result<()> {
                 "few wake lists: {scheduler}"
             );
         }
+        if name.starts_with("translated-") {
+            for seed in chosen_seeds(0..4)? {
+                check_translation(&program.arg(seed.to_string()))?;
+            }
+        }
+        if name.starts_with("translated-") || std::env::var_os("TWETO_TEST_LOOPS").is_some() {
+            check_in_mode(&program, "loops")?;
+        }
         Ok(())
     })
+}
+
+/// The cache must have guided code already.
+fn check_translation(program: &Program) -> Result<()> {
+    let outcome = check_in_mode(program, "guided")?;
+    let translations = &outcome.report["translations"];
+    let steps = translations.as_array().into_iter().flatten().map(|it| &it["translated_steps"]);
+    let least = steps.map(|steps| steps.as_u64()).min().flatten();
+    ensure!(least > Some(10_000), "few steps were translated: {translations:#}");
+    Ok(())
 }

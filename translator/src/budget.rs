@@ -26,6 +26,7 @@ pub const TRACE_SIZE: usize = 1500;
 pub const VERSIONS: usize = 6;
 /// Words that are compared on every entry.
 pub const SETTINGS: usize = 128;
+pub const SAMPLES: usize = 8;
 /// A setting, or a word of guest code, is read as data once it has changed so often.
 pub const CHANGES_OF_A_SETTING: u8 = 2;
 pub const CHANGES_OF_CODE: u8 = 3;
@@ -37,9 +38,11 @@ pub const GUEST_MEMORY: std::ops::Range<u64> = 4096..1 << 36;
 // Heat
 
 /// How often a step is met before a trace starts at it.
-pub const HOT: u32 = 6;
+pub const HOT: u8 = 6;
 /// The same for a step that lies within a trace, unless another trace leads to it.
-pub const HOT_WITHIN: u32 = 96;
+pub const HOT_WITHIN: u8 = 96;
+/// What the loop runs between two visits while traces are due and cannot be afforded yet.
+pub const UNTRACED_STEPS: u64 = 200;
 /// Translated code returns after so many steps, so that it sees what other host threads write.
 pub const FUEL: u64 = 1 << 18;
 

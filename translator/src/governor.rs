@@ -6,15 +6,15 @@ const INTERPRETED_STEP: u64 = 6;
 /// What a step gains by being translated.
 const GAIN: u64 = 3;
 const VISIT: u64 = 30;
-const TRACE: u64 = 15_000;
-const TRACED_STEP: u64 = 4000;
+const TRACE: u64 = 10_000;
+const TRACED_STEP: u64 = 6000;
 /// Visits may cost one part in so many of the time in the loop, beyond what they gain.
 const VISITS_PART: u64 = 40;
 /// The same for tracing: until it has cost `STAKE`, and from then on.
-const EARLY_TRACING_PART: u64 = 3;
+const EARLY_TRACING_PART: u64 = 1;
 const LATE_TRACING_PART: u64 = 50;
 const STAKE: u64 = 400_000_000;
-/// What each may cost from the start, and the most that visits can save up.
+/// What each may cost from the start.
 const ADVANCE: u64 = 3_000_000;
 /// In steps.
 const REST: u64 = 1 << 19;
@@ -26,9 +26,14 @@ pub(crate) struct Governor {
     /// What visits have cost that has not been earned back.
     debt: u64,
     tracing: u64,
+    advance: u64,
 }
 
 impl Governor {
+    pub fn new(is_stress_test: bool) -> Governor {
+        Governor { advance: if is_stress_test { STAKE } else { ADVANCE }, ..Governor::default() }
+    }
+
     pub fn note_visit(&mut self, extra_cost: u64) {
         self.debt += VISIT + extra_cost;
     }
@@ -45,12 +50,12 @@ impl Governor {
     pub fn may_trace(&self) -> bool {
         let time = self.interpreted * INTERPRETED_STEP;
         let allowed = (time / EARLY_TRACING_PART).min(STAKE) + time / LATE_TRACING_PART;
-        self.tracing <= ADVANCE + allowed + self.translated * GAIN / 2
+        self.tracing <= self.advance + allowed + self.translated * GAIN / 2
     }
 
     /// How many steps the loop is to run itself, if it must run at `least` so many.
     pub fn hand_back(&mut self, least: u64) -> u64 {
-        let steps = if self.debt > ADVANCE { least.max(REST) } else { least };
+        let steps = if self.debt > self.advance { least.max(REST) } else { least };
         self.interpreted += steps;
         self.debt = self.debt.saturating_sub(steps * INTERPRETED_STEP / VISITS_PART);
         steps

@@ -6,7 +6,9 @@
 //! - No access that is `granted` reaches `state`. So a trace can keep state in registers.
 
 use crate::budget;
-use rustc_hash::FxHashMap;
+use crate::overlay;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 use tweto_protocol::{Address, Span, Spans};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +40,13 @@ pub(crate) struct Knowledge {
     pub memories: Spans,
     /// In the order in which they were first read.
     pub settings: Vec<(Word, u64)>,
+    values: FxHashMap<Word, u64>,
+    /// The words that have `samples`. No trace stores to one either.
+    pub sampled: Vec<Word>,
+    samples: Box<[Cell<u64>; budget::SAMPLES]>,
+    /// Loads whose word a step has gone on to replace, such as that of the tag in a cache of decoded
+    /// instructions. What they read is not taken for code.
+    pub tag_sites: FxHashSet<usize>,
     /// What nearly every step writes, such as counters of time and of instructions.
     pub bookkeeping: Spans,
     pub written: Spans,
@@ -53,7 +62,12 @@ impl Knowledge {
         let own: Spans = [counter.span()].into_iter().collect();
         let (indexed, granted, memories, settings, data, near_registers, changes) =
             Default::default();
+        let (values, sampled, samples, tag_sites) = Default::default();
         Knowledge {
+            values,
+            sampled,
+            samples,
+            tag_sites,
             counter,
             state: own.clone(),
             bookkeeping: own.clone(),
@@ -71,7 +85,48 @@ impl Knowledge {
     /// For when all translated code has been dropped.
     pub fn forget_promises(&mut self) {
         self.settings.clear();
+        self.values.clear();
+        self.sampled.clear();
         self.granted = Spans::default();
+    }
+
+    pub fn setting(&self, word: Word) -> Option<u64> {
+        self.values.get(&word).copied()
+    }
+
+    pub fn add_setting(&mut self, word: Word, bits: u64) {
+        self.settings.push((word, bits));
+        self.values.insert(word, bits);
+    }
+
+    /// The address of the sample of `word`, which the loop is about to read.
+    pub fn sample(&mut self, word: Word) -> Option<u64> {
+        let index = self.sampled.iter().position(|&it| it == word).unwrap_or(self.sampled.len());
+        let sample = self.samples.get(index).filter(|_| !self.written.overlaps(word.span()))?;
+        if index == self.sampled.len() {
+            self.sampled.push(word);
+            // SAFETY: as the loop's own load.
+            sample.set(unsafe { overlay::read(word.address, word.size) });
+        }
+        Some(sample.as_ptr() as u64)
+    }
+
+    /// Takes the samples, and returns whether the settings hold.
+    ///
+    /// # Safety
+    /// The words must be readable.
+    pub unsafe fn refresh(&self) -> bool {
+        // SAFETY: by the caller's promise.
+        let read = |word: Word| unsafe { overlay::read(word.address, word.size) };
+        self.sampled.iter().zip(&*self.samples).for_each(|(&word, it)| it.set(read(word)));
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        self.settings.iter().all(|&(word, bits)| read(word) == bits)
+    }
+
+    pub fn grant(&mut self, span: Span) {
+        if !self.granted.covers(span) {
+            self.granted.insert(span);
+        }
     }
 
     pub fn note_register(&mut self, word: Word) {
@@ -96,6 +151,9 @@ impl Knowledge {
 
     /// Takes `memory` for the guest's. Returns whether words in it had been taken for state.
     pub fn note_memory(&mut self, memory: Span) -> bool {
+        if self.memories.covers(memory) {
+            return false;
+        }
         self.memories.insert(memory);
         if !self.indexed.overlaps(memory) {
             return false;

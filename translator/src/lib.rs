@@ -9,6 +9,9 @@ mod emit;
 mod governor;
 mod knowledge;
 mod machine;
+mod overlay;
+#[cfg(test)]
+mod random_steps;
 mod survey;
 mod trace;
 mod traces;
@@ -60,8 +63,7 @@ enum Task {
 }
 
 const FOR_EVER: u64 = 1 << 56;
-const NO_COUNTER: &str =
-    "no word of its state selects what it does next, as a program counter would";
+const NO_COUNTER: &str = "no word of its state selects what it does, as a program counter would";
 
 /// For one thread's or one object's runs of a loop.
 pub struct Translator<H> {
@@ -85,14 +87,14 @@ pub struct Translator<H> {
 
 impl<H: Host> Translator<H> {
     pub fn new(bound: Arc<Bound>, frame: u64, host: H, is_stress_test: bool) -> Self {
-        let (governor, survey, surveys, failure, knowledge, traces, machine, pause, spare) =
+        let (survey, surveys, failure, knowledge, traces, machine, pause, spare) =
             Default::default();
         Translator {
             bound,
             frame,
             host,
             is_stress_test,
-            governor,
+            governor: Governor::new(is_stress_test),
             survey,
             surveys,
             failure,
@@ -121,10 +123,10 @@ impl<H: Host> Translator<H> {
         };
         self.governor.note_visit(cost);
         // SAFETY: the host has just said that the counter and the settings can be read.
-        let read = |word: Word| unsafe { machine::read(word.address, word.size) };
+        let read = |word: Word| unsafe { overlay::read(word.address, word.size) };
         let mut counter = read(knowledge.counter);
         let mut entry = traces.entry(counter);
-        let holds = || knowledge.settings.iter().all(|&(word, bits)| read(word) == bits);
+        let holds = || unsafe { knowledge.refresh() };
         if entry.is_some() && !holds() {
             return Next::Learn(Lesson(Task::ChangedSettings));
         }
@@ -140,7 +142,8 @@ impl<H: Host> Translator<H> {
             entry = (outcome == Outcome::Missed).then(|| traces.entry(counter)).flatten();
         }
         let is_hot = traces.warm(counter, follows_trace, self.is_stress_test);
-        match is_hot && self.governor.may_trace() {
+        match is_hot {
+            true if !self.governor.may_trace() => self.hand_back(budget::UNTRACED_STEPS),
             true if !holds() => Next::Learn(Lesson(Task::ChangedSettings)),
             true => Next::Learn(Lesson(Task::Trace(counter))),
             false => self.hand_back(1),
@@ -151,11 +154,23 @@ impl<H: Host> Translator<H> {
         Next::Interpret(self.governor.hand_back(steps))
     }
 
-    /// Does the slow work that `run` has asked for. It changes nothing of the model's.
+    /// Does the slow work that `run` has asked for, and goes on as that does. Returns how many steps the
+    /// loop is to run.
     ///
     /// # Safety
     /// Nothing may have happened since that call.
-    pub unsafe fn learn(&mut self, Lesson(task): Lesson) {
+    pub unsafe fn learn(&mut self, mut lesson: Lesson) -> u64 {
+        loop {
+            self.work_on(lesson.0);
+            // SAFETY: by the caller's promise, and because only whole steps have run since.
+            match unsafe { self.run() } {
+                Next::Interpret(steps) => return steps,
+                Next::Learn(next) => lesson = next,
+            }
+        }
+    }
+
+    fn work_on(&mut self, task: Task) {
         match task {
             Task::Survey => self.go_on_surveying(),
             Task::Trace(counter) => self.trace(counter),
@@ -164,7 +179,7 @@ impl<H: Host> Translator<H> {
                 let Some(knowledge) = &mut self.knowledge else { return };
                 for (word, bits) in knowledge.settings.clone() {
                     // SAFETY: `run` has found them readable.
-                    if unsafe { machine::read(word.address, word.size) } != bits {
+                    if unsafe { overlay::read(word.address, word.size) } != bits {
                         log::debug!("the setting {word:x?} has changed");
                         knowledge.note_change(word.address);
                     }
@@ -172,8 +187,8 @@ impl<H: Host> Translator<H> {
                 self.drop_traces();
             }
         }
-        if let Some(Knowledge { counter, settings, .. }) = &self.knowledge {
-            let words = settings.iter().map(|it| &it.0).chain([counter]);
+        if let Some(Knowledge { counter, settings, sampled, .. }) = &self.knowledge {
+            let words = settings.iter().map(|it| &it.0).chain(sampled).chain([counter]);
             self.host.set_checked(&mut words.flat_map(|it| [it.address, it.span().end.0 - 1]));
         }
     }
@@ -181,7 +196,7 @@ impl<H: Host> Translator<H> {
     fn go_on_surveying(&mut self) {
         let steps = self.survey.extend(&self.bound, self.frame);
         self.pause = u64::from(steps) + 1;
-        if !self.survey.is_complete() && !self.is_stress_test {
+        if !self.survey.is_complete(if self.is_stress_test { 10 } else { 1 }) {
             return;
         }
         let survey = std::mem::take(&mut self.survey);
@@ -234,6 +249,10 @@ impl<H: Host> Translator<H> {
     pub fn describe(&self) -> Translation {
         let refusal = self.traces.as_ref().and_then(Traces::commonest_refusal);
         let refusal = refusal.map(|it| format!("a step comes to {}", self.bound.describe(it)));
+        let refusal = match self.governor.may_trace() {
+            true => refusal,
+            false => Some("the run had not yet repaid more traces".into()),
+        };
         Translation {
             function: self.bound.program.name.clone(),
             is_recognised: self.knowledge.is_some(),

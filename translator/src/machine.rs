@@ -2,7 +2,7 @@
 
 use crate::budget;
 use rustc_hash::FxHashMap;
-use tweto_protocol::steps::{Callee, Edge, Op, Operand, Operator, Program, Width};
+use tweto_protocol::steps::{Callee, Edge, LoadKind, Op, Operand, Operator, Program, Width};
 
 /// The locals of a step get addresses from here on, where no memory can be.
 pub(crate) const LOCALS: u64 = 1 << 62;
@@ -15,6 +15,21 @@ pub(crate) enum Stop {
     Because(&'static str),
     /// Something that translated code takes for granted has turned out to be false.
     Mistaken,
+}
+
+/// The op that makes a load.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub identity: usize,
+    pub kind: LoadKind,
+}
+
+impl Site {
+    pub const OWN: Site = Site { identity: 0, kind: LoadKind::Plain };
+
+    fn of(op: &Op, kind: LoadKind) -> Site {
+        Site { identity: std::ptr::from_ref(op) as usize, kind }
+    }
 }
 
 pub(crate) trait Domain {
@@ -30,12 +45,7 @@ pub(crate) trait Domain {
     /// The number that `value` is. The rest of the step depends on that.
     fn decide(&mut self, value: Self::Value) -> u64;
     /// `size` is a power of two, here and in `store`.
-    fn load(
-        &mut self,
-        address: Self::Value,
-        size: u8,
-        is_changing: bool,
-    ) -> Result<Self::Value, Stop>;
+    fn load(&mut self, address: Self::Value, size: u8, site: Site) -> Result<Self::Value, Stop>;
     fn store(&mut self, address: Self::Value, size: u8, value: Self::Value) -> Result<(), Stop>;
     fn forget(&mut self, _address: Self::Value, _length: u64) {}
 }
@@ -124,8 +134,8 @@ impl<V: Copy + From<u64>> Machine<V> {
                     Op::Select { to, condition, yes, no } => {
                         (to, on.select(get(condition), [get(yes), get(no)]))
                     }
-                    Op::Load { to, address, size, is_changing } => {
-                        (to, load(on, get(address), *size, *is_changing)?)
+                    Op::Load { to, address, size, kind } => {
+                        (to, load(on, get(address), *size, Site::of(op, *kind))?)
                     }
                     Op::Local { to, size } => {
                         let start = self.next_local;
@@ -138,8 +148,8 @@ impl<V: Copy + From<u64>> Machine<V> {
                     }
                     Op::Switch { value, cases, otherwise } => {
                         let value = on.decide(get(value));
-                        let case = cases.iter().find(|case| case.0 == value);
-                        break 'edge Some(case.map_or(otherwise, |case| &case.1));
+                        let case = cases.binary_search_by_key(&value, |case| case.0);
+                        break 'edge Some(case.map_or(otherwise, |index| &cases[index].1));
                     }
                     Op::Call { to, callee, arguments } => {
                         let callee = match callee {
@@ -199,13 +209,13 @@ fn wide<D: Domain>(on: &mut D, by: Operator, left: D::Value, right: u64) -> Resu
     on.compute(by, Width::W64, [left, right.into()])
 }
 
-fn load<D: Domain>(on: &mut D, at: D::Value, size: u8, changes: bool) -> Result<D::Value, Stop> {
+fn load<D: Domain>(on: &mut D, at: D::Value, size: u8, site: Site) -> Result<D::Value, Stop> {
     if size.is_power_of_two() {
-        return on.load(at, size, changes);
+        return on.load(at, size, site);
     }
     parts(size.into()).try_fold(0.into(), |whole, (offset, size)| {
         let address = wide(on, Operator::Add, at, offset)?;
-        let part = on.load(address, size, changes)?;
+        let part = on.load(address, size, site)?;
         let part = wide(on, Operator::ShiftLeft, part, 8 * offset)?;
         on.compute(Operator::Or, Width::W64, [whole, part])
     })
@@ -237,7 +247,7 @@ fn write<'o, D: Domain>(
             let mut values = Vec::new();
             for part in parts(bounded(on.decide(get(length)))?) {
                 let address = wide(on, Operator::Add, get(source), part.0)?;
-                values.push((part, on.load(address, part.1, false)?));
+                values.push((part, on.load(address, part.1, Site::of(op, LoadKind::Plain))?));
             }
             values.into_iter().try_for_each(|(part, it)| store(on, get(destination), part, it))?;
         }
@@ -250,40 +260,4 @@ fn write<'o, D: Domain>(
         _ => unreachable!("the op does not write"),
     }
     Ok(())
-}
-
-/// # Safety
-/// The `size` bytes, which are at most eight, must be readable.
-pub(crate) unsafe fn read(address: u64, size: u8) -> u64 {
-    // SAFETY: by the caller's promise.
-    unsafe {
-        match size {
-            1 => (address as *const u8).read().into(),
-            2 => (address as *const u16).read_unaligned().into(),
-            4 => (address as *const u32).read_unaligned().into(),
-            _ => (address as *const u64).read_unaligned(),
-        }
-    }
-}
-
-/// Memory as it would be after the steps that have been followed.
-#[derive(Default)]
-pub(crate) struct Overlay(FxHashMap<u64, u8>);
-
-impl Overlay {
-    /// The loop is about to make the same access, so it cannot fault unless that one does.
-    pub fn read(&self, address: u64, size: u8) -> u64 {
-        // SAFETY: as above.
-        let real = if address >= LOCALS { 0 } else { unsafe { read(address, size) } };
-        let mut bytes = real.to_le_bytes();
-        for (at, byte) in (address..).zip(&mut bytes[..size.into()]).filter(|_| !self.0.is_empty())
-        {
-            *byte = self.0.get(&at).copied().unwrap_or(*byte);
-        }
-        u64::from_le_bytes(bytes)
-    }
-
-    pub fn write(&mut self, address: u64, size: u8, value: u64) {
-        self.0.extend((address..).zip(value.to_le_bytes()).take(size.into()));
-    }
 }

@@ -6,7 +6,8 @@
 
 use crate::budget;
 use crate::knowledge::{Knowledge, Word};
-use crate::machine::{Bound, Domain, LOCALS, Machine, Overlay, Stop, TRAPS};
+use crate::machine::{Bound, Domain, LOCALS, Machine, Site, Stop, TRAPS};
+use crate::overlay::Overlay;
 use rustc_hash::FxHashMap;
 use tweto_protocol::steps::{Operator, Width};
 
@@ -82,8 +83,10 @@ impl Survey {
         dry.steering = 0;
     }
 
-    pub fn is_complete(&self) -> bool {
-        self.steps >= budget::SURVEYED_STEPS || self.attempts >= budget::SURVEY_ATTEMPTS
+    /// One that is in `haste` takes so many times fewer steps.
+    pub fn is_complete(&self, haste: u32) -> bool {
+        self.steps * haste >= budget::SURVEYED_STEPS
+            || self.attempts * haste >= budget::SURVEY_ATTEMPTS
     }
 
     /// Whether most attempts could follow a step.
@@ -152,7 +155,7 @@ impl Domain for Dry {
         value.bits
     }
 
-    fn load(&mut self, address: Noted, size: u8, _: bool) -> Result<Noted, Stop> {
+    fn load(&mut self, address: Noted, size: u8, _: Site) -> Result<Noted, Stop> {
         let word = Word { address: address.bits, size };
         let bits = self.memory.read(word.address, size);
         let selected_by = self.access(word, address);

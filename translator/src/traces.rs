@@ -25,7 +25,8 @@ struct Start {
     versions: Vec<Version>,
     /// Jumps that are to lead here.
     waiting: Vec<u64>,
-    /// How often the loop has had to run this step, and at what count to trace it next.
+    /// How often the loop has had to run this step since it was first traced, and at what count to
+    /// trace it again.
     visits: u64,
     patience: u64,
     refusal: Option<Stop>,
@@ -36,7 +37,7 @@ pub(crate) struct Traces {
     starts: FxHashMap<u64, Start>,
     /// The counters of all steps that are in a trace.
     covered: FxHashSet<u64>,
-    /// How often the loop has run the steps that have no `Start`, by a hash of the counter.
+    /// How often the loop has run each step, by a hash of the counter.
     heat: Box<[u8]>,
     pub count: u64,
 }
@@ -62,16 +63,15 @@ impl Traces {
 
     /// Notes that the loop has to run the step at `counter`. Returns whether it is time to trace it.
     pub fn warm(&mut self, counter: u64, follows_trace: bool, is_eager: bool) -> bool {
-        if let Some(start) = self.starts.get_mut(&counter) {
-            start.visits += 1;
-            return start.visits
-                >= start.patience.max(if is_eager { 0 } else { budget::HOT.into() });
-        }
         let hash = counter.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HEAT_BITS);
         let heat = &mut self.heat[hash as usize];
         *heat = heat.saturating_add(1);
-        let is_within = !follows_trace && self.covered.contains(&counter);
-        is_eager || u32::from(*heat) >= if is_within { budget::HOT_WITHIN } else { budget::HOT }
+        if let Some(start) = self.starts.get_mut(&counter).filter(|start| start.patience > 0) {
+            start.visits += 1;
+            return start.visits >= start.patience;
+        }
+        let is_within = || !follows_trace && self.covered.contains(&counter);
+        is_eager || *heat >= budget::HOT && (*heat >= budget::HOT_WITHIN || !is_within())
     }
 
     /// A trace ends where another starts, where it comes round, and where new code joins old.
@@ -84,7 +84,7 @@ impl Traces {
 
     pub fn refuse(&mut self, counter: u64, reason: Stop) {
         let start = self.starts.entry(counter).or_default();
-        (start.patience, start.refusal) = (4 * start.visits.max(budget::HOT.into()), Some(reason));
+        (start.patience, start.refusal) = (4 * start.visits + 1, Some(reason));
     }
 
     /// Why the step that the loop has run most often has no trace.

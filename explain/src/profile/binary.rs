@@ -53,6 +53,17 @@ pub(super) struct Scope {
 }
 
 impl Frame {
+    pub fn translated() -> Frame {
+        Frame {
+            image: ImageKind::Specialised,
+            library: String::new(),
+            is_among_bitcode: true,
+            kind: CodeKind::WithBitcode,
+            symbol: Some("translated guest code".into()),
+            scopes: Vec::new(),
+        }
+    }
+
     /// Those of the call sites that it is in.
     pub fn marks(&self) -> impl Iterator<Item = u32> {
         let scopes = self.scopes.iter().filter(|_| self.image == ImageKind::Specialised);

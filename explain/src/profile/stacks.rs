@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use std::path::Path;
 use std::rc::Rc;
 use tweto_protocol::Address;
-use tweto_protocol::samples::{CAPACITY, Header, Program, Sample};
+use tweto_protocol::samples::{CAPACITY, Header, ImageKind, Program, Sample};
 
 const DEPTH: usize = 256;
 
@@ -35,6 +35,13 @@ pub(super) fn read(file: &[u8], program: &Program) -> Result<(Vec<Stack>, f64)> 
         let depth = word(sample, offset_of!(Sample, depth))? as usize;
         let stack = sample[offset_of!(Sample, stack)..].get(..depth)?;
         let mut read = |address: u64| word(stack, address.wrapping_sub(rsp) as usize).ok_or(());
+        // Translated code is in no file. The plugin calls it, and it keeps a frame pointer.
+        let caller = read(registers.bp().wrapping_add(8)).ok().map(Address).and_then(&mut frame_at);
+        if frame_at(Address(rip)).is_none()
+            && caller.is_some_and(|it| it.image == ImageKind::Plugin)
+        {
+            return Some(vec![Rc::new(Frame::translated())]);
+        }
         let mut walk = unwinder.iter_frames(rip, registers, &mut cache, &mut read);
         let addresses = std::iter::from_fn(|| walk.next().ok().flatten()).take(DEPTH);
         Some(addresses.map_while(|it| frame_at(Address(it.address_for_lookup()))).collect())

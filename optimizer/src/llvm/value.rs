@@ -201,6 +201,10 @@ impl Value {
         }
     }
 
+    pub fn is_volatile(self) -> bool {
+        unsafe { LLVMGetVolatile(self.0) != 0 }
+    }
+
     pub fn make_unordered(self) {
         unsafe { LLVMSetOrdering(self.0, LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic) }
     }

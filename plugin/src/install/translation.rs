@@ -36,7 +36,10 @@ unsafe impl Host for OwnProcess {
     }
 
     fn map_code(&mut self) -> Option<u64> {
-        let start = allocator::map_pages(SPACE)?;
+        let spare = crate::SHARE_OF_SPARE_MEMORY * SPACE;
+        let start = allocator::map_pages(spare)?;
+        // SAFETY: that part only showed that there is room under any limit on memory.
+        unsafe { allocator::unmap_pages(start.add(SPACE), spare - SPACE) };
         let access = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
         // SAFETY: the mapping is new. The runtime stands in for `mprotect`, and need not hear of this.
         let result = unsafe { libc::syscall(libc::SYS_mprotect, start, SPACE, access) };
@@ -83,19 +86,18 @@ extern "C" fn translate(text: u64, length: usize, addresses: u64, frame: u64, ow
         has_room.then(|| guard::run("", || unsafe { state.add(identity, length, addresses) }))??
     });
     let Some(slot) = index.map(|index| &mut state.translators[index].1) else { return LONG };
-    while let Some(translator) = slot {
-        // SAFETY: the loop calls between two steps, and `learn` follows at once.
-        let has_learnt = match catching_panics(|| keeping_errno(|| unsafe { translator.run() })) {
-            Some(Next::Interpret(steps)) => return steps,
-            Some(Next::Learn(lesson)) => guard::run("", || unsafe { translator.learn(lesson) }),
-            None => None,
-        };
-        if has_learnt.is_none() {
-            // It may be half changed, so it is not even dropped.
-            std::mem::forget(slot.take());
-        }
-    }
-    LONG
+    let Some(translator) = slot else { return LONG };
+    // SAFETY: the loop calls between two steps, and each lesson is learnt at once.
+    let steps = match catching_panics(|| keeping_errno(|| unsafe { translator.run() })) {
+        Some(Next::Interpret(steps)) => Some(steps),
+        Some(Next::Learn(lesson)) => guard::run("", || unsafe { translator.learn(lesson) }),
+        None => None,
+    };
+    steps.unwrap_or_else(|| {
+        // It may be half changed, so it is not even dropped.
+        std::mem::forget(slot.take());
+        LONG
+    })
 }
 
 impl State {

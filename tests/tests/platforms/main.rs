@@ -22,3 +22,4 @@ mod semihosting;
 mod stream;
 mod terminal;
 mod traces;
+mod translation;

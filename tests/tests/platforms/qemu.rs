@@ -61,8 +61,8 @@ fn the_devices_answer_as_qemus_do() -> Result<()> {
     })
 }
 
-/// Each stream runs natively with direct pointers, and optimised without. Half of them are for
-/// RV32IMAC, and in the others an atomic instruction must be illegal.
+/// Each stream runs natively and translated with direct pointers, and optimised without. Half of
+/// them are for RV32IMAC, and in the others an atomic instruction must be illegal.
 #[test]
 fn random_instruction_streams_do_what_they_do_on_qemu() -> Result<()> {
     let streams = std::env::var("TWETO_TEST_STREAMS").map_or(Ok(DEFAULT_STREAMS), |n| n.parse())?;
@@ -87,10 +87,15 @@ fn random_instruction_streams_do_what_they_do_on_qemu() -> Result<()> {
             causes
                 .iter()
                 .try_for_each(|cause| mentions(&qemu.stdout, &[&format!("cause {cause}")]))?;
-            for (mode, dmi) in [("off", true), ("eager", false)] {
+            for (mode, dmi, stress) in
+                [("off", true, "0"), ("eager", false, "0"), ("eager", true, "loops")]
+            {
                 let run = desk.program(&format!("run {platform} --time 1s --set cpu.dmi={dmi}"));
-                let ours = run.env("TWETO", mode).run()?;
-                compare(&ours, &qemu, &[]).with_context(|| format!("seed {seed}, TWETO={mode}"))?;
+                let ours = run.env("TWETO", mode).env("TWETO_STRESS", stress).run()?;
+                compare(&ours, &qemu, &[])
+                    .with_context(|| format!("seed {seed}, TWETO={mode} TWETO_STRESS={stress}"))?;
+                let steps = &ours.report["translations"][0]["translated_steps"];
+                ensure!(stress == "0" || steps.as_u64() > Some(1000), "translated {steps} steps");
                 ensure!(mode == "off" || ours.optimized("processes") > 0, "{}", ours.stderr);
             }
         }

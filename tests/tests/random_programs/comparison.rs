@@ -39,13 +39,14 @@ impl Comparison {
             native.stdout.lines().last().unwrap_or_default(),
             native.stderr
         );
+        let stress = if std::env::var_os("TWETO_TEST_LOOPS").is_some() { "loops" } else { "1" };
         let specialised = program
             .env("TWETO", "eager")
-            .env("TWETO_STRESS", "1")
+            .env("TWETO_STRESS", stress)
             .env("TWETO_TIME_LIMIT", COMPILE_LIMIT.as_secs().to_string())
             .time_limit(COMPILE_LIMIT + RUN_LIMIT)
             .run()
-            .context("TWETO=eager TWETO_STRESS=1")?;
+            .with_context(|| format!("TWETO=eager TWETO_STRESS={stress}"))?;
         fs::write(folder.join("eager.txt"), &specialised.stdout)?;
         Ok(Self { native, specialised })
     }

@@ -43,13 +43,19 @@ pub(super) struct Cells(pub Vec<Cell>);
 
 impl Cells {
     fn first_ending_after(&self, address: u64) -> usize {
-        self.0.partition_point(|cell| cell.word.span().end.0 <= address)
+        self.0.partition_point(|cell| cell.word.address + u64::from(cell.word.size) <= address)
     }
 
     /// One of those that overlap `word`.
     pub fn find(&self, word: Word) -> Option<(Word, Value)> {
         let cell = self.0.get(self.first_ending_after(word.address))?;
         cell.word.span().overlaps(word.span()).then_some((cell.word, cell.value))
+    }
+
+    /// Whether an earlier step has written `word` as bookkeeping.
+    pub fn is_bookkeeping(&self, word: Word) -> bool {
+        let cell = self.0.get(self.first_ending_after(word.address));
+        cell.is_some_and(|cell| cell.word == word && cell.is_bookkeeping)
     }
 
     /// Takes the place of whatever `new` overlaps.

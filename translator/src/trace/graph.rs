@@ -75,11 +75,18 @@ pub(crate) struct Facts {
     pub ceiling: u64,
 }
 
-#[derive(Default)]
 pub(crate) struct Graph {
     pub instructions: Vec<Instruction>,
     pub facts: Vec<Facts>,
     known: FxHashMap<Instruction, Node>,
+}
+
+impl Default for Graph {
+    fn default() -> Graph {
+        const USUAL: usize = 256;
+        let known = FxHashMap::with_capacity_and_hasher(USUAL / 2, Default::default());
+        Graph { instructions: Vec::with_capacity(USUAL), facts: Vec::with_capacity(USUAL), known }
+    }
 }
 
 impl Graph {
@@ -153,9 +160,7 @@ impl Graph {
         use Operator::*;
         let [mut left, mut right] = operands.map(|operand| self.settled(operand));
         let bits = operator.apply(width, left.bits, right.bits).expect("it does not trap");
-        // Where an instruction lies in a word says nothing of what it is.
-        let is_shift = matches!(operator, ShiftLeft | ShiftRight | SignedShiftRight);
-        let origin = left.origin | right.origin & if is_shift { FROM_GUEST } else { Origin::MAX };
+        let origin = origin(operator, [left, right]);
         if left.node.is_none() && right.node.is_none() {
             return Value { bits, node: None, origin };
         }
@@ -283,6 +288,14 @@ impl Graph {
         };
         high.unwrap_or(u64::MAX).min(width.mask())
     }
+}
+
+#[inline]
+pub(crate) fn origin(operator: Operator, [left, right]: [Value; 2]) -> Origin {
+    use Operator::*;
+    // Where an instruction lies in a word says nothing of what it is.
+    let is_shift = matches!(operator, ShiftLeft | ShiftRight | SignedShiftRight);
+    left.origin | right.origin & if is_shift { FROM_GUEST } else { Origin::MAX }
 }
 
 /// With every bit set up to its highest.

@@ -5,6 +5,7 @@
 //! | Read-only | A constant | |
 //! | A setting | A constant, compared on entry | Drops all translated code |
 //! | Guest code | A constant, compared where the step reads it | As one of the next two |
+//! | Read by an acquiring load | From a sample that is taken on entry | Drops all translated code |
 //! | State | Once in a trace | At an exit, or before one |
 //! | Guest memory | In its place | When its step has passed all its guards |
 //!
@@ -15,8 +16,8 @@ use super::cells::{self, Cell};
 use super::graph::{FROM_CODE, FROM_COUNTER, FROM_GUEST, Instruction, Origin, Value};
 use crate::budget;
 use crate::knowledge::Word;
-use crate::machine::{LOCALS, Stop};
-use tweto_protocol::steps::{Operator, Width};
+use crate::machine::{LOCALS, Site, Stop};
+use tweto_protocol::steps::{LoadKind, Operator, Width};
 use tweto_protocol::{Address, Span};
 
 /// A store of the step in hand.
@@ -28,44 +29,55 @@ pub(super) struct Write {
 }
 
 impl Tracer<'_> {
-    pub(super) fn read(&mut self, at: Value, size: u8, is_changing: bool) -> Result<Value, Stop> {
+    pub(super) fn read(&mut self, at: Value, size: u8, site: Site) -> Result<Value, Stop> {
         let address = self.resolve(at, size)?;
         let word = Word { address: address.bits, size };
-        if address.node.is_some() {
+        if site.kind == LoadKind::Acquiring {
+            return self.read_sample(address, word);
+        } else if address.node.is_some() {
             return self.read_guest_memory(address, word);
         }
         let pending = self.to_state.iter().rfind(|it| it.word.span().overlaps(word.span()));
+        if let Some(bits) = self.knowledge.setting(word).filter(|_| pending.is_none()) {
+            return Ok(Value {
+                bits,
+                node: None,
+                origin: if address.origin != 0 { FROM_CODE } else { 0 },
+            });
+        }
         let cached = pending.map(|it| (it.word, it.value)).or_else(|| self.cells.find(word));
         match cached {
             Some(whole) if whole.0.span().covers(word.span()) => {
                 Ok(cells::part(&mut self.trace.graph, whole, word))
             }
-            Some(_) => self.read_halves(address, word, is_changing),
+            Some(_) => self.read_halves(address, word, site),
             None if word.address >= LOCALS => Ok(0.into()),
-            None => self.read_afresh(address, word, is_changing),
+            None => self.read_afresh(address, word, site),
         }
     }
 
-    fn read_halves(&mut self, address: Value, word: Word, changes: bool) -> Result<Value, Stop> {
+    fn read_halves(&mut self, address: Value, word: Word, site: Site) -> Result<Value, Stop> {
         let [low, high] = word.halves().map(|half| Value { bits: half.address, ..address });
         let size = word.size / 2;
-        let (low, high) = (self.read(low, size, changes)?, self.read(high, size, changes)?);
+        let (low, high) = (self.read(low, size, site)?, self.read(high, size, site)?);
         let high = self.trace.graph.wide(Operator::ShiftLeft, high, 8 * u64::from(size));
         Ok(self.trace.graph.compute(Operator::Or, Width::W64, [low, high]))
     }
 
-    fn read_afresh(&mut self, address: Value, word: Word, changes: bool) -> Result<Value, Stop> {
+    fn read_afresh(&mut self, address: Value, word: Word, site: Site) -> Result<Value, Stop> {
         let (span, bits) = (word.span(), self.overlay.read(word.address, word.size));
         let constant = |origin| Ok(Value { bits, node: None, origin });
-        let is_indexed = address.origin != 0;
+        let (is_indexed, changes) = (address.origin != 0, site.kind == LoadKind::Changing);
         if self.read_only.covers(span) {
             return constant(if is_indexed { FROM_CODE } else { 0 });
         }
         let is_code = address.origin & (FROM_COUNTER | FROM_GUEST) == FROM_COUNTER
+            && !self.knowledge.tag_sites.contains(&site.identity)
             && !self.knowledge.data.overlaps(span)
             && self.knowledge.changes(word) < budget::CHANGES_OF_CODE;
         if is_code && !changes && self.forwarded(address, word)?.is_none() {
             self.expect(word, bits);
+            self.expected.push((word, site));
             // A pointer leads on to the code: to its page, say, or to its decoded form.
             return constant(if bits >> 32 != 0 && bits >> 47 == 0 {
                 FROM_COUNTER
@@ -77,7 +89,8 @@ impl Tracer<'_> {
             return self.read_guest_memory(address, word);
         }
         let origin = if is_indexed { FROM_CODE } else { 0 };
-        let value = if !changes && self.take_as_setting(word, bits, is_indexed) {
+        let may_be_setting = !changes && address.origin & FROM_COUNTER == 0;
+        let value = if may_be_setting && self.take_as_setting(word, bits, is_indexed) {
             Value { bits, node: None, origin }
         } else {
             let is_guests =
@@ -90,14 +103,21 @@ impl Tracer<'_> {
         Ok(value)
     }
 
+    /// Translated code reads such a word once, as it is entered and before anything else. That is as if
+    /// all of its steps ran at that moment, so nothing that it has cached can be too old.
+    fn read_sample(&mut self, address: Value, word: Word) -> Result<Value, Stop> {
+        self.pin(address);
+        self.claim(word.address.into(), word)?;
+        let is_written = self.to_state.iter().any(|it| it.word.span().overlaps(word.span()));
+        let sample = self.knowledge.sample(word).filter(|_| !is_written && word.address < LOCALS);
+        let sample = sample.ok_or(Stop::Because("an atomic load"))?;
+        self.read(sample.into(), word.size, Site { kind: LoadKind::Changing, ..Site::OWN })
+    }
+
     fn take_as_setting(&mut self, word: Word, bits: u64, is_indexed: bool) -> bool {
         let known = &self.knowledge;
-        if known.written.overlaps(word.span()) {
-            return false;
-        } else if known.settings.contains(&(word, bits)) {
-            return true;
-        }
-        let is_likely = known.changes(word) < budget::CHANGES_OF_A_SETTING
+        let is_likely = !known.written.overlaps(word.span())
+            && known.changes(word) < budget::CHANGES_OF_A_SETTING
             && !(is_indexed && known.is_near_registers(word))
             && known.settings.len() + self.new_settings.len() < budget::SETTINGS;
         self.new_settings.extend(is_likely.then_some((word, bits)));
@@ -139,9 +159,7 @@ impl Tracer<'_> {
         let address = self.resolve(at, size)?;
         let write = Write { address, word: Word { address: address.bits, size }, value };
         let is_local = address.bits >= LOCALS;
-        if self.read_only.overlaps(write.word.span()) {
-            return Err(Stop::Because("a store to read-only memory"));
-        } else if address.node.is_none() && (is_local || self.claim(address, write.word)?) {
+        if address.node.is_none() && (is_local || self.claim(address, write.word)?) {
             self.to_state.push(write);
         } else {
             self.to_memory.push(write);
@@ -152,13 +170,13 @@ impl Tracer<'_> {
     /// Returns whether `word`, whose address is constant, is state. If not, it is granted.
     fn claim(&mut self, address: Value, word: Word) -> Result<bool, Stop> {
         let (known, span) = (&mut *self.knowledge, word.span());
-        if known.state.covers(span) {
+        if self.cells.find(word).is_some_and(|it| it.0 == word) || known.state.covers(span) {
             return Ok(true);
         }
         let is_granted = known.granted.overlaps(span);
         let is_indexed = address.origin != 0 && !known.state.overlaps(span);
         if is_indexed && (is_granted || known.memories.overlaps(span)) {
-            known.granted.insert(span);
+            known.grant(span);
             return Ok(false);
         }
         known.state.insert(span);
@@ -191,7 +209,7 @@ impl Tracer<'_> {
         let down = word.address - below.map_or(0, |it| it.end.0);
         let up = above.map_or(LOCALS, |it| it.start.0).saturating_sub(word.span().end.0);
         self.confine(base, base.bits.saturating_sub(down), base.bits.saturating_add(up));
-        self.knowledge.granted.insert(reach(self.trace.graph.range(base)));
+        self.knowledge.grant(reach(self.trace.graph.range(base)));
         Ok(address)
     }
 
@@ -201,12 +219,16 @@ impl Tracer<'_> {
         for write in self.to_state.drain(..).filter(|it| it.word.address < LOCALS) {
             let (known, span) = (&mut *self.knowledge, write.word.span());
             let value = self.trace.graph.settled(write.value);
-            let is_bookkeeping = known.bookkeeping.covers(span);
+            let is_bookkeeping =
+                self.cells.is_bookkeeping(write.word) || known.bookkeeping.covers(span);
             if !is_bookkeeping && !known.written.covers(span) {
                 known.written.insert(span);
                 let mut settings = known.settings.iter().chain(&self.new_settings);
                 is_mistaken |= settings.any(|it| it.0.span().overlaps(span));
+                is_mistaken |= known.sampled.iter().any(|it| it.span().overlaps(span));
             }
+            let replaced = self.expected.iter().filter(|it| it.0.span().overlaps(span));
+            known.tag_sites.extend(replaced.map(|it| it.1.identity));
             if !is_bookkeeping && value.node.is_some() && !known.data.covers(span) {
                 known.data.insert(span);
                 if write.address.origin != 0 {
@@ -231,7 +253,8 @@ impl Tracer<'_> {
             self.joinable.first_expectation = self.trace.expectations.len();
             self.can_go_back = false;
         }
-        self.knowledge.settings.append(&mut self.new_settings);
+        self.expected.clear();
+        self.new_settings.drain(..).for_each(|(word, bits)| self.knowledge.add_setting(word, bits));
         if is_mistaken { Err(Stop::Mistaken) } else { Ok(()) }
     }
 }

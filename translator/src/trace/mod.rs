@@ -20,7 +20,8 @@ pub(crate) use guards::Expectation;
 
 use crate::budget;
 use crate::knowledge::{Knowledge, Word};
-use crate::machine::{Bound, Domain, Machine, Overlay, Stop, TRAPS};
+use crate::machine::{Bound, Domain, Machine, Site, Stop, TRAPS};
+use crate::overlay::Overlay;
 use cells::{Cell, Cells};
 use graph::{FROM_COUNTER, FROM_GUEST, Graph, Instruction, Value};
 use guards::Joinable;
@@ -60,7 +61,8 @@ pub(crate) struct Tracer<'t> {
     overlay: Overlay,
     /// Whether memory is still as the latest exit needs it.
     can_go_back: bool,
-    /// These three are of the step in hand.
+    /// The rest is of the step in hand.
+    expected: Vec<(Word, Site)>,
     to_state: Vec<Write>,
     to_memory: Vec<Write>,
     new_settings: Vec<(Word, u64)>,
@@ -68,7 +70,7 @@ pub(crate) struct Tracer<'t> {
 
 impl<'t> Tracer<'t> {
     pub fn new(knowledge: &'t mut Knowledge, read_only: &'t Spans) -> Self {
-        let (trace, cells, joinable, overlay, to_state, to_memory, new_settings) =
+        let (trace, cells, joinable, overlay, to_state, to_memory, new_settings, expected) =
             Default::default();
         Tracer {
             knowledge,
@@ -78,6 +80,7 @@ impl<'t> Tracer<'t> {
             joinable,
             overlay,
             can_go_back: true,
+            expected,
             to_state,
             to_memory,
             new_settings,
@@ -125,7 +128,7 @@ impl<'t> Tracer<'t> {
     /// Makes the counter a constant if the step chooses among constants, as a branch does.
     fn next_counter(&mut self) -> Result<Option<u64>, Stop> {
         let word = self.knowledge.counter;
-        let next = self.read(word.address.into(), word.size, false)?;
+        let next = self.read(word.address.into(), word.size, Site::OWN)?;
         let mut source = self.trace.graph.settled(next);
         while source.node.is_some() {
             let graph = &self.trace.graph;
@@ -189,12 +192,13 @@ impl<'t> Tracer<'t> {
 impl Domain for Tracer<'_> {
     type Value = Value;
 
+    #[inline]
     fn compute(&mut self, by: Operator, width: Width, both: [Value; 2]) -> Result<Value, Stop> {
         use Operator::*;
         let ([left, right], bits) = (both, by.apply(width, both[0].bits, both[1].bits));
         let bits = bits.ok_or(TRAPS)?;
-        if left.node.is_none() && right.node.is_none() && left.origin | right.origin == 0 {
-            return Ok(bits.into());
+        if left.node.is_none() && right.node.is_none() {
+            return Ok(Value { bits, node: None, origin: graph::origin(by, both) });
         }
         if matches!(by, Divide | Remainder | SignedDivide | SignedRemainder) {
             self.require(Unequal, width, [right, 0.into()]);
@@ -213,11 +217,11 @@ impl Domain for Tracer<'_> {
     }
 
     fn decide(&mut self, value: Value) -> u64 {
-        self.pin(value)
+        if value.node.is_none() { value.bits } else { self.pin(value) }
     }
 
-    fn load(&mut self, address: Value, size: u8, is_changing: bool) -> Result<Value, Stop> {
-        self.read(address, size, is_changing)
+    fn load(&mut self, address: Value, size: u8, site: Site) -> Result<Value, Stop> {
+        self.read(address, size, site)
     }
 
     fn store(&mut self, address: Value, size: u8, value: Value) -> Result<(), Stop> {

@@ -24,6 +24,9 @@ impl Lowering<'_, '_, '_> {
         left: Operand,
         right: Operand,
     ) -> Operand {
+        if let (Add, Number(0)) | (Multiply, Number(1)) = (operator, right) {
+            return left;
+        }
         let to = self.temporary();
         self.push(Op::Compute { to, operator, width, left, right });
         Operand::Register(to)
@@ -71,7 +74,8 @@ impl Lowering<'_, '_, '_> {
             }
             _ => self.compute(operator, width(bits), left, right),
         };
-        self.truncate(result, bits)
+        let fits = matches!(operator, And | Or | Xor | ShiftRight) || operator.opposite().is_some();
+        if fits { result } else { self.truncate(result, bits) }
     }
 
     pub fn arithmetic(&mut self, instruction: Value) -> Option<Operand> {

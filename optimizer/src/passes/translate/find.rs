@@ -18,10 +18,6 @@ pub(super) fn headers(specialiser: &Specialiser, function: Function) -> Vec<Bloc
         return Vec::new();
     }
     let loops = Loop::all(&Flow::of(function));
-    if shop.world.translates_all {
-        let is_innermost = |it: &&Loop| loops.iter().filter(|l| it.contains(l.header)).count() == 1;
-        return loops.iter().filter(is_innermost).map(|it| it.header).collect();
-    }
     let frequencies = shop.machine.frequencies(function);
     let dispatches = |block: &Block| frequencies[block] * dispatches_in(shop, *block, 0);
     let is_candidate = |candidate: &&Loop| {
@@ -32,6 +28,11 @@ pub(super) fn headers(specialiser: &Specialiser, function: Function) -> Vec<Bloc
         let own: f64 = candidate.blocks.iter().filter(is_own).map(dispatches).sum();
         own >= frequencies[&candidate.header] * budget::DISPATCHES_IN_A_ROUND
     };
+    if shop.world.translates_all {
+        let is_innermost = |it: &&Loop| loops.iter().filter(|l| it.contains(l.header)).count() == 1;
+        let chosen = loops.iter().filter(|it| is_innermost(it) || is_candidate(it));
+        return chosen.map(|it| it.header).collect();
+    }
     let size = |block: Block| frequencies[&block] * block.size() as f64;
     let whole: f64 = function.blocks().map(size).sum();
     let part = |candidate: &Loop| candidate.blocks.iter().copied().map(size).sum::<f64>() / whole;

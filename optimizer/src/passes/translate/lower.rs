@@ -8,7 +8,7 @@ use crate::analysis::loops::Loop;
 use crate::import::CHANGING;
 use crate::llvm::{Block, Function, Module, Opcode, Type, Value};
 use std::collections::HashMap;
-use tweto_protocol::steps::{self, Callee, Edge, Op, Operand, Operator, Width};
+use tweto_protocol::steps::{self, Callee, Edge, LoadKind, Op, Operand, Operator, Width};
 
 pub(super) struct Lowering<'l, 'g, 'w> {
     gatherer: &'l mut Gatherer<'g, 'w>,
@@ -18,6 +18,8 @@ pub(super) struct Lowering<'l, 'g, 'w> {
     result: steps::Function,
     /// The first register of each value. A structure has one for each field.
     registers: HashMap<Value, u32>,
+    /// The values that need no register of their own. A block comes after those that dominate it.
+    aliases: HashMap<Value, Operand>,
     blocks: HashMap<Block, u32>,
     /// Says more of the instruction in hand, if that cannot be followed.
     reason: Option<String>,
@@ -34,8 +36,17 @@ fn fields(ty: Type) -> Option<Vec<Type>> {
 impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
     fn new(gatherer: &'l mut Gatherer<'g, 'w>, blocks: &[Block]) -> Self {
         let (module, blocks) = (blocks[0].function().module(), blocks.iter().copied().zip(0..));
-        let (step, result, registers, reason) = Default::default();
-        Lowering { gatherer, module, step, result, registers, blocks: blocks.collect(), reason }
+        let (step, result, registers, aliases, reason) = Default::default();
+        Lowering {
+            gatherer,
+            module,
+            step,
+            result,
+            registers,
+            aliases,
+            blocks: blocks.collect(),
+            reason,
+        }
     }
 
     pub fn callee(gatherer: &'l mut Gatherer<'g, 'w>, function: Function) -> steps::Function {
@@ -101,7 +112,7 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
 
     fn read_frame(&mut self, value: Value) -> Option<Operand> {
         let ((address, size), to) = (self.place_in_frame(value)?, self.temporary());
-        self.push(Op::Load { to, address, size, is_changing: false });
+        self.push(Op::Load { to, address, size, kind: LoadKind::Plain });
         Some(Operand::Register(to))
     }
 
@@ -109,8 +120,8 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
         value.ty().scalar_bits()?;
         let importer = &self.gatherer.specialiser.shop.importer;
         if importer.wait_horizon == Some(value) {
-            // The step has a horizon of its own, which is zero whenever other code has run.
-            return Some(self.place_in_frame(Type::int(64).zero())?.0);
+            // The step gets a copy, since the code's own is cleared before the call.
+            return Some(self.place_in_frame(value)?.0);
         } else if let Some(bits) = value.as_bits() {
             return Some(Operand::Number(bits));
         } else if value.is_constant() {
@@ -119,6 +130,7 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
         }
         match self.is_from_outside(value) {
             true => self.read_frame(value),
+            false if self.aliases.contains_key(&value) => Some(self.aliases[&value]),
             false => Some(Operand::Register(self.register(value))),
         }
     }
@@ -173,12 +185,17 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
         let mut operand = |index| self.operand(instruction.operand(index));
         let op = match instruction.opcode()? {
             LLVMLoad => {
-                let is_shared = instruction.is_relaxed_load();
-                (is_shared || instruction.is_plain_access()).then_some(())?;
-                let is_changing = is_shared || instruction.metadata(CHANGING).is_some();
+                let kind = match instruction.is_plain_access() {
+                    _ if instruction.is_volatile() => return None,
+                    true if instruction.metadata(CHANGING).is_none() => LoadKind::Plain,
+                    false if !instruction.is_relaxed_load() => LoadKind::Acquiring,
+                    _ => LoadKind::Changing,
+                };
                 let (address, bits) = (operand(0)?, instruction.ty().scalar_bits()?);
-                self.push(Op::Load { to, address, size: bits.div_ceil(8) as u8, is_changing });
-                Op::Copy { to, from: self.truncate(Operand::Register(to), bits) }
+                self.push(Op::Load { to, address, size: bits.div_ceil(8) as u8, kind });
+                let whole = Operand::Register(to);
+                let from = if bits % 8 == 0 { whole } else { self.truncate(whole, bits) };
+                Op::Copy { to, from }
             }
             LLVMStore if instruction.is_plain_access() => {
                 let size = instruction.operand(0).ty().scalar_bits()?.div_ceil(8) as u8;
@@ -202,7 +219,10 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
             LLVMGetElementPtr => Op::Copy { to, from: self.address(instruction)? },
             _ => Op::Copy { to, from: self.arithmetic(instruction)? },
         };
-        self.push(op);
+        match op {
+            Op::Copy { from, .. } => _ = self.aliases.insert(instruction, from),
+            _ => self.push(op),
+        }
         Some(())
     }
 
@@ -231,8 +251,9 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
         Some(if end.is(Opcode::LLVMSwitch) {
             let numbers = end.operands().skip(2).step_by(2).map(Value::as_integer);
             let cases = numbers.zip(edges).map(|(number, edge)| Some((number?, edge)));
-            let (cases, value) = (cases.collect::<Option<_>>()?, self.operand(end.operand(0))?);
-            Op::Switch { value, cases, otherwise: first }
+            let mut cases: Vec<_> = cases.collect::<Option<_>>()?;
+            cases.sort_by_key(|case| case.0);
+            Op::Switch { value: self.operand(end.operand(0))?, cases, otherwise: first }
         } else if let Some(condition) = end.condition() {
             Op::Branch { condition: self.operand(condition)?, yes: first, no: edges.next()? }
         } else {

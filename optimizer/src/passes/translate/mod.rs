@@ -24,7 +24,8 @@ use tweto_protocol::steps::TRANSLATE_SYMBOL;
 struct Frame {
     /// The header's phis, which a step writes too.
     carried: Vec<Value>,
-    /// Those from before the loop. A constant zero is the step's own wait horizon.
+    /// Those from before the loop. The one constant among them is the address of the wait horizon,
+    /// whose value the frame gets.
     given: Vec<Value>,
 }
 
@@ -106,7 +107,9 @@ fn add_call(body: &Loop, frame: &Frame, step: [Value; 3]) {
         }
         phi.erase();
     }
-    (homes.len()..).zip(&frame.given).for_each(|(index, &value)| _ = put(index, value));
+    for (index, &value) in (homes.len()..).zip(&frame.given) {
+        put(index, if value.is_constant() { calling.load(word, value) } else { value });
+    }
     let receiver = function.parameters().first().copied().filter(|it| it.ty().is_pointer());
     let owner = receiver.filter(|it| it.is_used()).map(|it| calling.convert(it, word));
     let arguments = [&step[..], &[memory, owner.unwrap_or(word.zero())]].concat();
