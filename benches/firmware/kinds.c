@@ -1,9 +1,8 @@
-// Firmware of several kinds, for measuring a core. KIND names the function to run, for ROUNDS
-// rounds.
+// Firmware of several kinds, for measuring a core. It runs the one numbered KIND for ROUNDS rounds.
 #include "board.h"
 
 #ifndef KIND
-#define KIND checksum
+#define KIND 0
 #endif
 #ifndef ROUNDS
 #define ROUNDS 100
@@ -96,8 +95,9 @@ uint32_t large(uint32_t seed) {
 }
 
 int main(void) {
+    uint32_t (*const kinds[])(uint32_t) = {checksum, matrices, trees, large};
     uint32_t sum = 1;
-    for (int round = 0; round < ROUNDS; ++round) sum = sum * 31 + KIND(sum);
+    for (int round = 0; round < ROUNDS; ++round) sum = sum * 31 + kinds[KIND](sum);
     print("checksum %x\n", sum);
     return 0;
 }

@@ -1,5 +1,5 @@
 version: 1
-description: The example RISC-V system, with firmware of the kind that KIND names.
+description: The example RISC-V system, with firmware of the kind that KIND numbers.
 include: ../../platforms/riscv-soc.yaml
 
 components:
@@ -7,4 +7,4 @@ components:
     image:
       sources: [../../platforms/firmware/start.S, ../../platforms/firmware/board.c, kinds.c]
       include_dirs: ../../platforms/firmware
-      defines: {KIND: checksum, ROUNDS: 100}
+      defines: {KIND: 0, ROUNDS: 100}

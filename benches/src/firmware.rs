@@ -18,13 +18,13 @@ const ROUNDS_AT_SCALE_1: f64 = 1000.0;
 pub(crate) fn measure(tools: &Tools, scale: f64, runs: NonZeroUsize) -> Result<String> {
     let mut text =
         "| `riscv-soc.yaml` with DMI | g++ -O2 (s) | Tweto, cached |\n|---|--:|--:|\n".to_owned();
-    for kind in KINDS {
+    for (number, kind) in KINDS.iter().enumerate() {
         let cache = tempfile::tempdir()?;
         let run = |options: &[&str]| {
             let rounds = (ROUNDS_AT_SCALE_1 * scale).ceil();
             let mut command = Command::new(&tools.tweto);
             command.args(["run", "benches/firmware/kinds.yaml"]).args(options);
-            command.args(["--set", &format!("cpu.image.defines.KIND={kind}")]);
+            command.args(["--set", &format!("cpu.image.defines.KIND={number}")]);
             command.args(["--set", &format!("cpu.image.defines.ROUNDS={rounds}")]);
             command.current_dir(REPOSITORY);
             command.env("TWETO", "eager").env("TWETO_CACHE_DIR", cache.path());

@@ -34,7 +34,7 @@ pub struct Job {
     pub emit_ir: Option<PathBuf>,
     /// Do all that is sound, whatever the profit, so that small programs reach every pass.
     pub is_stress_test: bool,
-    /// In a stress test, every innermost loop gets a translator.
+    /// In a stress test, any loop may get a translator.
     pub translates_all: bool,
     /// The features that the simulation's CPU lacks, such as `-avx512f,-sha`. May be empty.
     ///

@@ -94,8 +94,10 @@ fn random_instruction_streams_do_what_they_do_on_qemu() -> Result<()> {
                 let ours = run.env("TWETO", mode).env("TWETO_STRESS", stress).run()?;
                 compare(&ours, &qemu, &[])
                     .with_context(|| format!("seed {seed}, TWETO={mode} TWETO_STRESS={stress}"))?;
-                let steps = &ours.report["translations"][0]["translated_steps"];
-                ensure!(stress == "0" || steps.as_u64() > Some(1000), "translated {steps} steps");
+                let all = ours.report["translations"].as_array().into_iter().flatten();
+                let of_core = all.filter(|it| it["function"].to_string().contains("Rv32::run"));
+                let steps: u64 = of_core.filter_map(|it| it["translated_steps"].as_u64()).sum();
+                ensure!(stress == "0" || steps > 1000, "translated {steps} steps");
                 ensure!(mode == "off" || ours.optimized("processes") > 0, "{}", ours.stderr);
             }
         }

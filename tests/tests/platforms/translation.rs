@@ -23,7 +23,7 @@ fn compare(desk: &Desk, arguments: &str) -> Result<Outcome> {
 fn one_compile_serves_firmware_of_every_kind() -> Result<()> {
     at_desk(|desk| {
         std::os::unix::fs::symlink(project("benches"), desk.folder.join("benches"))?;
-        for kind in ["large", "checksum", "matrices", "trees"] {
+        for kind in (0..4).rev() {
             let set = format!("--set cpu.image.defines.KIND={kind}");
             let run = compare(desk, &format!("benches/firmware/kinds.yaml {set}"))?;
             let translation = &run.report["translations"][0];

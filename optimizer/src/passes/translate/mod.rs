@@ -47,8 +47,7 @@ impl Frame {
 }
 
 pub(crate) fn run(specialiser: &mut Specialiser, functions: &[Function]) {
-    let headers: Vec<_> = functions.iter().flat_map(|&it| find::headers(specialiser, it)).collect();
-    for header in headers {
+    for header in find::headers(specialiser, functions) {
         let function = header.function();
         function.isolate_invokes();
         let flow = Flow::of(function);
