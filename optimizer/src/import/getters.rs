@@ -2,7 +2,7 @@
 //!
 //! Such a function cannot change the kernel, and calling it once more has no effect. Nothing else is
 //! concluded: on x86-64 a plain load may be an acquiring one, so LLVM and watched code still take
-//! the call for an unknown one.
+//! the call for an unknown one. The translator has such loads, so it can follow the simplest getters.
 
 use crate::world::World;
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
@@ -16,10 +16,50 @@ const LONGEST: u64 = 48;
 const SCRATCH: [Register; 6] =
     [Register::RAX, Register::RCX, Register::RDX, Register::RSI, Register::RDI, Register::ZMM0];
 
+/// What the simplest getters return: a field of their first argument, or whether that is not zero.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Field {
+    pub offset: u64,
+    pub size: u8,
+    pub is_tested: bool,
+}
+
+fn code_at(world: &World, address: Address) -> Option<Vec<u8>> {
+    let code = world.image(address)?.code.iter().find(|code| code.contains(address))?;
+    world.memory.bytes(Span { start: address, end: code.end.min(address + LONGEST) })
+}
+
+pub(crate) fn field_at(world: &World, address: Address) -> Option<Field> {
+    field(&code_at(world, address)?).filter(|_| is_at(world, address))
+}
+
+fn field(code: &[u8]) -> Option<Field> {
+    use Mnemonic::*;
+    let all = Decoder::new(64, code, DecoderOptions::NONE).into_iter();
+    let mut all = all.filter(|it| !matches!(it.mnemonic(), Endbr64 | Nop));
+    let (load, rest) = (all.next()?, Vec::from_iter(all.take_while(|it| it.mnemonic() != Ret)));
+    let size = load.memory_size().size();
+    let is_load = matches!(load.mnemonic(), Mov | Movzx)
+        && matches!(load.op0_register(), Register::EAX | Register::RAX)
+        && load.op1_kind() == OpKind::Memory
+        && (load.memory_base(), load.memory_index()) == (Register::RDI, Register::None)
+        && !load.has_segment_prefix();
+    let is_result = |it: Register| {
+        it.full_register() == Register::RAX && it != Register::AH && it.size() == size
+    };
+    let is_tested = matches!(rest[..], [test, set] if test.mnemonic() == Test
+        && [test.op0_register(), test.op1_register()].into_iter().all(is_result)
+        && (set.mnemonic(), set.op0_register()) == (Setne, Register::AL));
+    let offset = load.memory_displacement64();
+    (is_load && (is_tested || rest.is_empty())).then_some(Field {
+        offset,
+        size: size as u8,
+        is_tested,
+    })
+}
+
 pub(crate) fn is_at(world: &World, address: Address) -> bool {
-    let segment = world.image(address).and_then(|i| i.code.iter().find(|c| c.contains(address)));
-    let span = segment.map(|code| Span { start: address, end: code.end.min(address + LONGEST) });
-    let evidence = span.and_then(|span| evidence(&world.memory.bytes(span)?));
+    let evidence = code_at(world, address).and_then(|code| evidence(&code));
     for &[start, end] in evidence.iter().flatten() {
         world.rely_on_bytes(Span { start: address + start, end: address + end });
     }
@@ -86,5 +126,26 @@ mod tests {
             assert_eq!(evidence(code).is_some(), expected, "{name}");
         }
         assert_eq!(evidence(cases[0].1), Some(vec![[0, 4], [8, 13]]));
+    }
+
+    #[test]
+    fn a_field_is_one_load_from_the_first_argument() {
+        let found = |offset, size, is_tested| Some(Field { offset, size, is_tested });
+        let cases: [(&str, &[u8], _); 7] = [
+            ("endbr64, load", b"\xf3\x0f\x1e\xfa\x48\x8b\x47\x08\xc3", found(8, 8, false)),
+            (
+                "movzbl, test, setne",
+                b"\x0f\xb6\x47\x28\x84\xc0\x0f\x95\xc0\xc3",
+                found(40, 1, true),
+            ),
+            ("sete", b"\x0f\xb6\x47\x28\x84\xc0\x0f\x94\xc0\xc3", None),
+            ("test one byte of four", b"\x8b\x47\x28\x84\xc0\x0f\x95\xc0\xc3", None),
+            ("second argument", b"\x8b\x06\xc3", None),
+            ("indexed", b"\x8b\x04\xb7\xc3", None),
+            ("sign extension", b"\x0f\xbe\x07\xc3", None),
+        ];
+        for (name, code, expected) in cases {
+            assert_eq!(field(code), expected, "{name}");
+        }
     }
 }

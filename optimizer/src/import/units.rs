@@ -26,10 +26,6 @@ impl Source {
         self.resolve(symbol).map(|(_, address)| address)
     }
 
-    pub fn functions(&self) -> impl Iterator<Item = Function> {
-        self.symbols.iter().filter_map(|symbol| symbol.as_function())
-    }
-
     pub fn resolve(&self, symbol: Value) -> Option<(Name, Address)> {
         self.resolved.get(&symbol).copied().filter(|&(_, address)| address != Unit::NO_ADDRESS)
     }
@@ -86,6 +82,13 @@ impl<'w> Units<'w> {
             self.continuations.insert(point.flag, (source, continuation));
         }
         Some(())
+    }
+
+    /// The functions of `source` whose native code the linker kept. Their bodies may not be read yet.
+    pub fn bodies(&self, source: &Source) -> Vec<(Address, Function)> {
+        let located =
+            |&(body, index): &(_, usize)| Some((body, source.symbols.get(index)?.as_function()?));
+        self.program.0[source.unit].bodies.iter().filter_map(located).collect()
     }
 
     pub fn is_continuation(&self, address: Address) -> bool {

@@ -52,12 +52,6 @@ impl Function {
         unsafe { LLVMGetLinkage(self.0) == llvm_sys::LLVMLinkage::LLVMExternalLinkage }
     }
 
-    /// In a module that is loaded lazily, only variables and the bodies that have been read count.
-    pub fn is_address_taken(self) -> bool {
-        let calls_it = |user: Value| user.is_instruction() && user.called_function() == Some(self);
-        !self.value().users().into_iter().all(calls_it)
-    }
-
     pub fn export(self) {
         unsafe {
             LLVMSetLinkage(self.0, LLVMLinkage::LLVMExternalLinkage);

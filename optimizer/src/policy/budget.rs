@@ -103,8 +103,10 @@ pub const INTERPRETER_SHARE: f64 = 0.03;
 pub const DISPATCHES_IN_A_ROUND: f64 = 0.3;
 pub const DISPATCH_WAYS: usize = 6;
 pub const DISPATCH_DEPTH: usize = 3;
+/// An indirect call is such a branch if it was seen to reach so many functions.
+pub const HANDLERS: usize = 4;
 /// Instructions in the functions that a step can call.
-pub const STEP: usize = 30_000;
+pub const STEP: usize = 40_000;
 
 // Watching
 

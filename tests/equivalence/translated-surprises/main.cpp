@@ -1,5 +1,6 @@
 // Breaks, in the middle of a run, each thing that translated code takes for granted of its core:
 // the guest's stores reach the core's own state, and that state is protected, moved and unmapped.
+#include "native/log.h"
 #include <cstddef>
 #include <cstdio>
 #include <cstring>
@@ -23,6 +24,7 @@ SC_MODULE(Core) {
     // It is read only while `is_tuned`.
     uint32_t* tuning = nullptr;
     bool is_tuned = false;
+    Log log;
     int32_t low = 0, reach = sizeof state->ram;
     const sc_time cycle{1, SC_NS};
     tlm_utils::tlm_quantumkeeper keeper;
@@ -46,7 +48,7 @@ SC_MODULE(Core) {
             case JUMP: s.pc = 0; break;
             }
             // clang-format on
-            ++s.retired;
+            s.retired += log.is_on() ? log.weight() : 1;
             keeper.inc(cycle);
             if (keeper.need_sync()) keeper.sync();
         }
@@ -79,6 +81,10 @@ int sc_main(int, char*[]) {
     *core.tuning = 5, core.is_tuned = true;
     reset();
     run("plain");
+
+    core.log = {1, 3};
+    run("a library's getter gives another answer");
+    core.log = {};
 
     core.is_tuned = false;
     delete[] core.tuning;

@@ -62,22 +62,26 @@ fn dispatches_in(shop: &Workshop, block: Block, rate: f64, least: f64, depth: us
     };
     let count = |instruction: Value| match instruction.called_function() {
         Some(callee) if !callee.is_declaration() && depth < budget::DISPATCH_DEPTH => below(callee),
-        _ => rate * f64::from(ways(shop, instruction) >= budget::DISPATCH_WAYS),
+        _ => rate * f64::from(is_dispatch(shop, instruction)),
     };
     // A rare block is not worth a look.
     if 8.0 * rate < least { 0.0 } else { block.instructions().map(count).sum() }
 }
 
 /// An indirect call has become a chain of comparisons, so it is counted where its target is loaded.
-fn ways(shop: &Workshop, instruction: Value) -> usize {
+fn is_dispatch(shop: &Workshop, instruction: Value) -> bool {
     let seen = |call: Value| {
         let site = marks::site(call).filter(|_| call.callee() == instruction)?;
         let seen = shop.importer.observed.as_ref()?.seen(site);
         Some(seen.iter().map(|it| it.target).collect::<HashSet<_>>().len())
     };
     if instruction.is(Opcode::LLVMSwitch) {
-        return instruction.block().successors().into_iter().collect::<HashSet<_>>().len();
+        let ways: HashSet<_> = instruction.block().successors().into_iter().collect();
+        return ways.len() >= budget::DISPATCH_WAYS;
     }
     let users = instruction.ty().is_pointer().then(|| instruction.users()).unwrap_or_default();
-    users.into_iter().filter(|it| it.is_indirect_call()).filter_map(seen).max().unwrap_or(0)
+    users
+        .into_iter()
+        .filter(|it| it.is_indirect_call())
+        .any(|it| seen(it) >= Some(budget::HANDLERS))
 }

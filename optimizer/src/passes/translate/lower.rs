@@ -5,7 +5,7 @@ use super::Frame;
 use super::program::Gatherer;
 use crate::analysis::flow::Flow;
 use crate::analysis::loops::Loop;
-use crate::import::CHANGING;
+use crate::import::{CHANGING, getters};
 use crate::llvm::{Block, Function, Module, Opcode, Type, Value};
 use std::collections::HashMap;
 use tweto_protocol::steps::{self, Callee, Edge, LoadKind, Op, Operand, Operator, Width};
@@ -270,13 +270,42 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
         }
         let arguments = call.arguments().into_iter().map(|it| self.operands(it));
         let arguments = arguments.collect::<Option<Vec<_>>>()?.concat();
-        let callee = self.callee_of(call)?;
-        self.push(Op::Call { to, callee, arguments });
+        match self.read_field(call, &arguments) {
+            Some(from) => self.push(Op::Copy { to, from }),
+            None => {
+                let callee = self.callee_of(call)?;
+                self.push(Op::Call { to, callee, arguments });
+            }
+        }
         if call.is(Opcode::LLVMInvoke) {
             let edge = self.edge(call.block(), call.block().successors()[0])?;
             self.push(Op::Jump(edge));
         }
         Some(())
+    }
+
+    /// The result of a getter that has no bitcode, such as a library's test of whether it logs.
+    fn read_field(&mut self, call: Value, arguments: &[Operand]) -> Option<Operand> {
+        let shop = &mut self.gatherer.specialiser.shop;
+        let target = shop.importer.native_target(call).filter(|&it| shop.refusal(it).is_some())?;
+        let (field, &[object]) = (getters::field_at(shop.world, target)?, arguments) else {
+            return None;
+        };
+        let bits = call.ty().scalar_bits().filter(|&bits| bits <= 8 || !field.is_tested)?;
+        (call.operand(0).ty().is_pointer() && !call.ty().is_floating()).then_some(())?;
+        let address =
+            self.compute(Operator::Add, Width::W64, object, Operand::Number(field.offset));
+        let to = self.temporary();
+        self.push(Op::Load { to, address, size: field.size, kind: LoadKind::Acquiring });
+        Some(match field.is_tested {
+            true => self.compute(
+                Operator::Unequal,
+                Width::W64,
+                Operand::Register(to),
+                Operand::Number(0),
+            ),
+            false => self.truncate(Operand::Register(to), bits),
+        })
     }
 
     fn callee_of(&mut self, call: Value) -> Option<Callee> {

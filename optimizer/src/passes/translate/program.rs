@@ -10,7 +10,7 @@ use crate::llvm::{Function, Type, Value};
 use crate::passes::specialise::Specialiser;
 use crate::passes::specialise::templates::matches;
 use crate::policy::budget;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use tweto_protocol::Address;
 use tweto_protocol::steps::{self, Op, Operand, Program};
 
@@ -25,6 +25,8 @@ pub(super) struct Gatherer<'g, 'w> {
     /// The units that hot code comes from.
     hot_units: HashSet<usize>,
     listed: HashSet<Address>,
+    /// What an indirect call might reach, the likeliest last. They get what is left of the budget.
+    siblings: Vec<((bool, usize), Value, Address)>,
 }
 
 /// Returns the program, and the constants that are its addresses.
@@ -37,7 +39,7 @@ pub(super) fn gather(
     let name = shop.importer.describe(origins[&body.header.function()].address);
     let sources = origins.values().filter_map(|it| shop.importer.units.definition(it.address).ok());
     let hot_units = sources.map(|(source, _)| source.unit).collect();
-    let (functions, size, addresses, signatures, listed) = Default::default();
+    let (functions, size, addresses, signatures, listed, siblings) = Default::default();
     let program = Program { name, ..Program::default() };
     let mut this = Gatherer {
         specialiser,
@@ -48,13 +50,20 @@ pub(super) fn gather(
         signatures,
         hot_units,
         listed,
+        siblings,
     };
     let step = Lowering::step(&mut this, body, frame);
     this.program.functions.push(step);
-    while let Some(&function) = this.functions.get(this.program.functions.len() - 1) {
-        let signature = this.signature(function.ty(), function.convention());
-        let lowered = steps::Function { signature, ..Lowering::callee(&mut this, function) };
-        this.program.functions.push(lowered);
+    loop {
+        if let Some(&function) = this.functions.get(this.program.functions.len() - 1) {
+            let signature = this.signature(function.ty(), function.convention());
+            let lowered = steps::Function { signature, ..Lowering::callee(&mut this, function) };
+            this.program.functions.push(lowered);
+        } else if let Some((_, call, target)) = this.siblings.pop() {
+            this.list(call, target);
+        } else {
+            break;
+        }
     }
     (Program { address_count: this.addresses.len() as u32, ..this.program }, this.addresses)
 }
@@ -112,32 +121,38 @@ impl Gatherer<'_, '_> {
         self.include(template)
     }
 
-    /// Lists what an indirect call was seen to reach. If that is a table of handlers, it lists the other
-    /// functions of their type and their units too, since the next firmware may use those.
+    /// Lists what an indirect call was seen to reach. If that is a table of handlers, the sample has
+    /// missed some, and the next firmware may use others: those of their type and their unit.
     pub fn include_targets(&mut self, call: Value) {
         let importer = &mut self.specialiser.shop.importer;
         let seen = importer.observed.as_ref().zip(marks::site(call)).map(|it| it.0.seen(it.1));
-        let mut targets: Vec<_> = seen.into_iter().flatten().map(|it| it.target).collect();
-        targets.sort();
-        targets.dedup();
-        let is_table = targets.len() >= budget::DISPATCH_WAYS;
-        let sources = targets.iter().filter_map(|&it| importer.units.definition(it).ok());
-        let mut sources: Vec<_> = sources.map(|it| it.0).filter(|_| is_table).collect();
-        sources.dedup_by_key(|source| source.unit);
-        for source in sources {
-            let siblings =
-                source.functions().filter(|&it| matches(call, it) && it.is_address_taken());
-            targets.extend(siblings.filter_map(|it| source.address(it.value())));
-        }
-        for target in targets {
-            if !self.listed.contains(&target)
-                && let Some(body) = self.include_native(call, target)
-            {
-                let world = self.specialiser.shop.world;
-                let constant = world.constant(world.pointer(target), Type::pointer());
-                self.program.natives.push((index_in(&mut self.addresses, constant), body));
-                self.listed.insert(target);
+        let targets: BTreeSet<_> = seen.into_iter().flatten().map(|it| it.target).collect();
+        let handlers = targets.iter().filter(|_| targets.len() >= budget::HANDLERS);
+        let handlers: Vec<_> =
+            handlers.filter_map(|&it| importer.units.definition(it).ok()).collect();
+        let units: BTreeMap<_, _> = handlers.iter().map(|it| (it.0.unit, it)).collect();
+        for (source, handler) in units.into_values() {
+            let bodies = importer.units.bodies(source).into_iter();
+            for (target, sibling) in bodies.filter(|it| matches(call, it.1)) {
+                let has_run = importer.tally(target).is_some_and(|tally| tally.entries > 0.0);
+                let names =
+                    sibling.name().into_bytes().into_iter().zip(handler.name().into_bytes());
+                let likeness = names.take_while(|(a, b)| a == b).count();
+                self.siblings.push(((has_run, likeness), call, target));
             }
+        }
+        self.siblings.sort_by_key(|it| it.0);
+        targets.into_iter().for_each(|target| self.list(call, target));
+    }
+
+    fn list(&mut self, call: Value, target: Address) {
+        if !self.listed.contains(&target)
+            && let Some(body) = self.include_native(call, target)
+        {
+            let world = self.specialiser.shop.world;
+            let constant = world.constant(world.pointer(target), Type::pointer());
+            self.program.natives.push((index_in(&mut self.addresses, constant), body));
+            self.listed.insert(target);
         }
     }
 }
