@@ -7,7 +7,7 @@ const INTERPRETED_STEP: u64 = 6;
 const GAIN: u64 = 3;
 const VISIT: u64 = 30;
 const TRACE: u64 = 10_000;
-const TRACED_STEP: u64 = 6000;
+const TRACED_STEP: u64 = 8000;
 /// Visits may cost one part in so many of the time in the loop, beyond what they gain.
 const VISITS_PART: u64 = 40;
 /// The same for tracing: until it has cost `STAKE`, and from then on.

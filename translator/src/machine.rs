@@ -35,6 +35,7 @@ impl Site {
 pub(crate) trait Domain {
     type Value: Copy + From<u64>;
 
+    fn bits(value: Self::Value) -> u64;
     fn compute(
         &mut self,
         operator: Operator,
@@ -44,6 +45,10 @@ pub(crate) trait Domain {
     fn select(&mut self, condition: Self::Value, choices: [Self::Value; 2]) -> Self::Value;
     /// The number that `value` is. The rest of the step depends on that.
     fn decide(&mut self, value: Self::Value) -> u64;
+    /// The rest of the step depends only on `value` lying in this range, inclusive.
+    fn decide_between(&mut self, value: Self::Value, _low: u64, _high: u64) {
+        self.decide(value);
+    }
     /// `size` is a power of two, here and in `store`.
     fn load(&mut self, address: Self::Value, size: u8, site: Site) -> Result<Self::Value, Stop>;
     fn store(&mut self, address: Self::Value, size: u8, value: Self::Value) -> Result<(), Stop>;
@@ -147,9 +152,7 @@ impl<V: Copy + From<u64>> Machine<V> {
                         break 'edge Some(if on.decide(get(condition)) != 0 { yes } else { no });
                     }
                     Op::Switch { value, cases, otherwise } => {
-                        let value = on.decide(get(value));
-                        let case = cases.binary_search_by_key(&value, |case| case.0);
-                        break 'edge Some(case.map_or(otherwise, |index| &cases[index].1));
+                        break 'edge Some(choose(on, get(value), cases).unwrap_or(otherwise));
                     }
                     Op::Call { to, callee, arguments } => {
                         let callee = match callee {
@@ -185,6 +188,25 @@ impl<V: Copy + From<u64>> Machine<V> {
                 }
                 position = function.blocks[edge.block as usize] as usize;
             }
+        }
+    }
+}
+
+fn choose<'c, D: Domain>(
+    on: &mut D,
+    value: D::Value,
+    cases: &'c [(u64, Edge)],
+) -> Option<&'c Edge> {
+    match cases.binary_search_by_key(&D::bits(value), |case| case.0) {
+        Ok(index) => {
+            on.decide(value);
+            Some(&cases[index].1)
+        }
+        // Any value between two cases goes the same way, as an address of RAM does on a bus.
+        Err(index) => {
+            let low = index.checked_sub(1).map_or(0, |below| cases[below].0 + 1);
+            on.decide_between(value, low, cases.get(index).map_or(u64::MAX, |above| above.0 - 1));
+            None
         }
     }
 }

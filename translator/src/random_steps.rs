@@ -180,7 +180,16 @@ impl Writer<'_> {
                 let condition = self.condition();
                 self.give(|to| Op::Select { to, condition, yes: left, no: right })
             }
-            11..14 => {
+            11 => {
+                let switch = self.function.ops.len();
+                self.function.ops.push(Op::Stop(0));
+                let (edge, address) = (self.start_block(), self.address());
+                self.store(address, size, right);
+                let cases = [3, 4, 15, 1 << 31].map(|case| (case, edge.clone())).into();
+                let otherwise = self.start_block();
+                return self.function.ops[switch] = Op::Switch { value: left, cases, otherwise };
+            }
+            12..14 => {
                 let operator = self.random.pick(&[Add, Add, Subtract, And]);
                 self.compute(operator, width, left, right)
             }
@@ -249,6 +258,10 @@ struct Direct;
 
 impl Domain for Direct {
     type Value = u64;
+
+    fn bits(value: u64) -> u64 {
+        value
+    }
 
     fn compute(&mut self, by: Operator, width: Width, both: [u64; 2]) -> Result<u64, Stop> {
         by.apply(width, both[0], both[1]).ok_or(TRAPS)

@@ -141,6 +141,10 @@ impl Dry {
 impl Domain for Dry {
     type Value = Noted;
 
+    fn bits(value: Noted) -> u64 {
+        value.bits
+    }
+
     fn compute(&mut self, by: Operator, width: Width, both: [Noted; 2]) -> Result<Noted, Stop> {
         Ok(Noted::join(by.apply(width, both[0].bits, both[1].bits).ok_or(TRAPS)?, both))
     }

@@ -172,6 +172,13 @@ impl Function {
         self.has_at(index as u32 + 1, name)
     }
 
+    /// What a `byval` parameter points to a private copy of.
+    pub fn copied_type(self, index: usize) -> Option<Type> {
+        let (place, kind) = (index as u32 + 1, attribute_kind("byval"));
+        let found = unsafe { LLVMGetEnumAttributeAtIndex(self.0, place, kind) };
+        (!found.is_null()).then(|| Type(unsafe { LLVMGetTypeAttributeValue(found) }))
+    }
+
     fn has_at(self, place: u32, name: &str) -> bool {
         !unsafe { LLVMGetEnumAttributeAtIndex(self.0, place, attribute_kind(name)) }.is_null()
     }

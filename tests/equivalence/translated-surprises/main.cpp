@@ -19,12 +19,23 @@ struct State {
     uint8_t code[16];
 };
 
+struct Terms {
+    uint64_t all[3];
+};
+
+// It changes its own copy.
+[[gnu::noinline]] uint32_t mix(Terms terms, uint32_t sum) {
+    terms.all[1] += sum >> 11;
+    return terms.all[0] ^ terms.all[1] * terms.all[2];
+}
+
 SC_MODULE(Core) {
     State* state = nullptr;
     // It is read only while `is_tuned`.
     uint32_t* tuning = nullptr;
     bool is_tuned = false;
     Log log;
+    Terms terms{{1, 2, 3}};
     int32_t low = 0, reach = sizeof state->ram;
     const sc_time cycle{1, SC_NS};
     tlm_utils::tlm_quantumkeeper keeper;
@@ -44,7 +55,7 @@ SC_MODULE(Core) {
             case STORE: place[s.pointer % reach] = s.sum >> 9; break;
             case LOAD: s.sum += place[(s.pointer + 5) % reach]; break;
             case STEP: s.pointer += 7; break;
-            case MIX: s.sum ^= s.sum >> 11; break;
+            case MIX: s.sum ^= mix(terms, s.sum) + terms.all[1]; break;
             case JUMP: s.pc = 0; break;
             }
             // clang-format on

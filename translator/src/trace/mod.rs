@@ -192,6 +192,10 @@ impl<'t> Tracer<'t> {
 impl Domain for Tracer<'_> {
     type Value = Value;
 
+    fn bits(value: Value) -> u64 {
+        value.bits
+    }
+
     #[inline]
     fn compute(&mut self, by: Operator, width: Width, both: [Value; 2]) -> Result<Value, Stop> {
         use Operator::*;
@@ -218,6 +222,10 @@ impl Domain for Tracer<'_> {
 
     fn decide(&mut self, value: Value) -> u64 {
         if value.node.is_none() { value.bits } else { self.pin(value) }
+    }
+
+    fn decide_between(&mut self, value: Value, low: u64, high: u64) {
+        self.confine(value, low, high);
     }
 
     fn load(&mut self, address: Value, size: u8, site: Site) -> Result<Value, Stop> {

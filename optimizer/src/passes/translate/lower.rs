@@ -53,6 +53,16 @@ impl<'l, 'g, 'w> Lowering<'l, 'g, 'w> {
         let blocks = Flow::of(function).order;
         let mut this = Self::new(gatherer, &blocks);
         function.parameters().into_iter().for_each(|parameter| _ = this.register(parameter));
+        for (index, parameter) in function.parameters().into_iter().enumerate() {
+            let Some(size) = function.copied_type(index).map(|it| this.module.size_of(it)) else {
+                continue;
+            };
+            let (to, source) = (this.temporary(), Operand::Register(this.register(parameter)));
+            let (destination, length) = (Operand::Register(to), Operand::Number(size));
+            this.push(Op::Local { to, size });
+            this.push(Op::Move { destination, source, length });
+            this.aliases.insert(parameter, destination);
+        }
         blocks.iter().for_each(|&block| this.block(block));
         this.result
     }

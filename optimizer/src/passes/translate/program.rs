@@ -91,10 +91,7 @@ impl Gatherer<'_, '_> {
 
     /// The index of a function that has a body.
     pub fn include(&mut self, function: Function) -> Option<u32> {
-        let copies_arguments = |index| function.parameter_has(index, "byval");
-        if (0..function.parameters().len()).any(copies_arguments) {
-            return None;
-        } else if !self.functions.contains(&function) {
+        if !self.functions.contains(&function) {
             self.size = Some(self.size + function.size()).filter(|&it| it <= budget::STEP)?;
         }
         Some(1 + index_in(&mut self.functions, function))
