@@ -150,7 +150,8 @@ impl Writer<'_> {
             13..15 => (STATE, 0x38),
             15 => (TIME, 0),
             16 => (0, self.random.pick(&[0x1ff, 0x3fff])),
-            17 => (GUEST + self.random.below(16), 0),
+            17 => (GUEST + self.random.pick(&[0, 5, 64, 72, 80]), 0),
+            18 => (CODE, 0x7f),
             _ => (GUEST, self.random.pick(&[15, 0x1fff])),
         };
         let (base, index) = (self.at(start), self.value(W64));
@@ -189,7 +190,26 @@ impl Writer<'_> {
                 let otherwise = self.start_block();
                 return self.function.ops[switch] = Op::Switch { value: left, cases, otherwise };
             }
-            12..14 => {
+            12 => {
+                // Two accesses that seldom meet, of which the second may be the fetch of the next step.
+                let start = self.random.pick(&[CODE, GUEST + 64, GUEST + 64]);
+                let [first, second] = [TIME, STATE].map(|source| {
+                    let (source, base) = (self.at(source), self.at(start));
+                    let index = self.load(source, 8);
+                    let index = self.compute(
+                        And,
+                        W64,
+                        index,
+                        Number(if start == CODE { 0x7c } else { 0x1f }),
+                    );
+                    self.compute(Add, W64, base, index)
+                });
+                let is_due = self.condition();
+                self.when(is_due, |this| this.store(first, size, left));
+                let (value, place) = (self.load(second, 4), self.at(STATE + 8));
+                return self.store(place, 4, value);
+            }
+            13..15 => {
                 let operator = self.random.pick(&[Add, Add, Subtract, And]);
                 self.compute(operator, width, left, right)
             }
@@ -318,6 +338,8 @@ impl Instance {
         for _ in 0..steps {
             if self.machine.step(&self.bound, 0, &mut Direct).is_err() {
                 let [counter, time, length] = [32, 1000, 300].map(|it| self.random.below(it));
+                // Now and then the limit is so near the greatest number that a sum passes both.
+                let time = if length < 40 { u64::MAX - length - 3 } else { time };
                 for (place, value) in [(COUNTER, counter), (TIME, time), (LIMIT, time + length)] {
                     self.set(place, 8, value);
                 }

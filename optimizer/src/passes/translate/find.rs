@@ -79,7 +79,7 @@ fn is_dispatch(shop: &Workshop, instruction: Value) -> bool {
         let ways: HashSet<_> = instruction.block().successors().into_iter().collect();
         return ways.len() >= budget::DISPATCH_WAYS;
     }
-    let users = instruction.ty().is_pointer().then(|| instruction.users()).unwrap_or_default();
+    let users = if instruction.ty().is_pointer() { instruction.users() } else { Vec::new() };
     users
         .into_iter()
         .filter(|it| it.is_indirect_call())
