@@ -39,8 +39,9 @@ pub const GUEST_MEMORY: std::ops::Range<u64> = 4096..1 << 36;
 
 /// How often a step is met before a trace starts at it.
 pub const HOT: u8 = 6;
-/// The same for a step that lies within a trace, unless another trace leads to it.
-pub const HOT_WITHIN: u8 = 96;
+/// One that lies within a trace starts another only if a trace leads to it, or after so many visits that
+/// found none. Otherwise the end of each quantum would leave a new trace behind.
+pub const LOST: u64 = 2 * STEPS_IN_A_TRACE as u64;
 /// What the loop runs between two visits while traces are due and cannot be afforded yet.
 pub const UNTRACED_STEPS: u64 = 200;
 /// Translated code returns after so many steps, so that it sees what other host threads write.

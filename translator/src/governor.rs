@@ -7,7 +7,7 @@ const INTERPRETED_STEP: u64 = 6;
 const GAIN: u64 = 3;
 const VISIT: u64 = 30;
 const TRACE: u64 = 10_000;
-const TRACED_STEP: u64 = 8000;
+const TRACED_STEP: u64 = 5000;
 /// Visits may cost one part in so many of the time in the loop, beyond what they gain.
 const VISITS_PART: u64 = 40;
 /// The same for tracing: until it has cost `STAKE`, and from then on.
@@ -16,6 +16,8 @@ const LATE_TRACING_PART: u64 = 50;
 const STAKE: u64 = 400_000_000;
 /// What each may cost from the start.
 const ADVANCE: u64 = 3_000_000;
+/// Traces that are made together share their overheads, and follow on from one another.
+const BATCH: u64 = 2_000_000;
 /// In steps.
 const REST: u64 = 1 << 19;
 
@@ -27,6 +29,8 @@ pub(crate) struct Governor {
     debt: u64,
     tracing: u64,
     advance: u64,
+    /// Whether a trace is due that cannot be afforded yet.
+    pub is_saving: bool,
 }
 
 impl Governor {
@@ -47,10 +51,13 @@ impl Governor {
         self.tracing += TRACE + TRACED_STEP * u64::from(steps);
     }
 
-    pub fn may_trace(&self) -> bool {
+    pub fn may_trace(&mut self) -> bool {
         let time = self.interpreted * INTERPRETED_STEP;
         let allowed = (time / EARLY_TRACING_PART).min(STAKE) + time / LATE_TRACING_PART;
-        self.tracing <= self.advance + allowed + self.translated * GAIN / 2
+        let reserve = if self.is_saving { BATCH } else { 0 };
+        self.is_saving =
+            self.tracing + reserve > self.advance + allowed + self.translated * GAIN / 2;
+        !self.is_saving
     }
 
     /// How many steps the loop is to run itself, if it must run at `least` so many.

@@ -249,9 +249,9 @@ impl<H: Host> Translator<H> {
     pub fn describe(&self) -> Translation {
         let refusal = self.traces.as_ref().and_then(Traces::commonest_refusal);
         let refusal = refusal.map(|it| format!("a step comes to {}", self.bound.describe(it)));
-        let refusal = match self.governor.may_trace() {
-            true => refusal,
-            false => Some("the run had not yet repaid more traces".into()),
+        let refusal = match self.governor.is_saving {
+            false => refusal,
+            true => Some("the run had not yet repaid more traces".into()),
         };
         Translation {
             function: self.bound.program.name.clone(),

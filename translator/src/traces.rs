@@ -39,13 +39,15 @@ pub(crate) struct Traces {
     covered: FxHashSet<u64>,
     /// How often the loop has run each step, by a hash of the counter.
     heat: Box<[u8]>,
+    /// The visits since a trace last ran.
+    misses: u64,
     pub count: u64,
 }
 
 impl Traces {
     pub fn new(space: Space) -> Traces {
         let (starts, covered) = Default::default();
-        Traces { space, starts, covered, heat: vec![0; 1 << HEAT_BITS].into(), count: 0 }
+        Traces { space, starts, covered, heat: vec![0; 1 << HEAT_BITS].into(), misses: 0, count: 0 }
     }
 
     pub fn clear(&mut self) {
@@ -58,6 +60,7 @@ impl Traces {
     pub fn entry(&mut self, counter: u64) -> Option<u64> {
         let [entry, checked] = self.starts.get(&counter)?.entries?;
         self.space.list(counter, checked);
+        self.misses = 0;
         Some(entry)
     }
 
@@ -66,12 +69,13 @@ impl Traces {
         let hash = counter.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HEAT_BITS);
         let heat = &mut self.heat[hash as usize];
         *heat = heat.saturating_add(1);
+        self.misses += 1;
         if let Some(start) = self.starts.get_mut(&counter).filter(|start| start.patience > 0) {
             start.visits += 1;
             return start.visits >= start.patience;
         }
         let is_within = || !follows_trace && self.covered.contains(&counter);
-        is_eager || *heat >= budget::HOT && (*heat >= budget::HOT_WITHIN || !is_within())
+        is_eager || *heat >= budget::HOT && (self.misses > budget::LOST || !is_within())
     }
 
     /// A trace ends where another starts, where it comes round, and where new code joins old.
