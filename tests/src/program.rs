@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -104,10 +104,7 @@ impl Program {
         // Unlike pipes, files never fill up, and a lingering grandchild cannot hold them open.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let child = self
-            .command()
-            .stdout(stdout.try_clone()?)
-            .stderr(stderr.try_clone()?)
-            .spawn()
+            .start(self.command().stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))
             .with_context(|| format!("cannot start {}", self.executable.display()))?;
         let status = self.wait_for(child)?;
         Ok(Outcome {
@@ -116,6 +113,21 @@ impl Program {
             status,
             report: read_report(&report)?,
         })
+    }
+
+    /// Linux refuses to start a file that is open for writing. One that mold wrote through a
+    /// mapping can count as open for a moment after mold has ended.
+    fn start(&self, command: &mut Command) -> io::Result<Child> {
+        let started = Instant::now();
+        let is_busy = |error: &io::Error| error.kind() == io::ErrorKind::ExecutableFileBusy;
+        loop {
+            match command.spawn() {
+                Err(error) if is_busy(&error) && started.elapsed() < self.time_limit => {
+                    thread::sleep(POLL_INTERVAL)
+                }
+                result => return result,
+            }
+        }
     }
 
     fn wait_for(&self, mut child: Child) -> Result<ExitStatus> {
