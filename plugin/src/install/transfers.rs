@@ -9,6 +9,7 @@ use crate::snapshot::images;
 use crate::snapshot::memory::read_words;
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use tweto_protocol::manifest::Transfer;
 use tweto_protocol::snapshot::{Memory, Snapshot};
 use tweto_protocol::transfers::{MOST_STEADY, Place};
@@ -18,6 +19,9 @@ use tweto_protocol::{Address, Span};
 const MOST_REFUSALS: u32 = 1 << 20;
 /// Room for threads that are spawned during the run. Any more stay native.
 const SPAWNED_THREADS: usize = 4096;
+
+/// A flag's value if it is set only for noting. The companion's requests set it to one.
+const FOR_NOTING: u8 = 2;
 
 struct Point {
     /// Each with its code.
@@ -91,7 +95,9 @@ pub(crate) fn set_flags() {
     with(|transfers| {
         for &(span, _) in transfers.flags.iter().filter(|(span, _)| is_loaded(span.start)) {
             for flag in (span.start.0..span.end.0).map(Address) {
-                set_flag(flag, all || transfers.open.get(&flag).is_some_and(Point::is_wanted));
+                let is_open = transfers.open.get(&flag).is_some_and(Point::is_wanted);
+                byte_of(flag)
+                    .store(if all && !is_open { FOR_NOTING } else { is_open.into() }, Relaxed);
             }
         }
     });
@@ -102,9 +108,9 @@ pub(crate) fn close_all() {
     set_flags();
 }
 
-fn set_flag(flag: Address, is_set: bool) {
+fn byte_of(flag: Address) -> &'static AtomicU8 {
     // SAFETY: the byte is a flag of a loaded unit, and its hook is set.
-    unsafe { (flag.0 as *mut u8).write_volatile(is_set.into()) }
+    unsafe { AtomicU8::from_ptr(flag.0 as *mut u8) }
 }
 
 /// The kernel's object for each thread that has switched over, with the call sites of its code.
@@ -134,11 +140,10 @@ pub(crate) extern "C" fn at_loop(
             with(|transfers| transfers.moved.get_mut(&thread).map(|it| it.frame = None));
             return None;
         }
-        loops::note(
-            loops::Visit { flag, frame, place: Place(place), steady },
-            thread,
-            Address(receiver),
-        );
+        let visit = loops::Visit { flag, frame, place: Place(place), steady };
+        if loops::note(visit, thread, Address(receiver)) {
+            _ = byte_of(flag).compare_exchange(FOR_NOTING, 0, Relaxed, Relaxed);
+        }
         with(|transfers| transfers.admit(flag, frame, &steady, thread)).flatten()
     };
     catching_panics(answer).flatten().unwrap_or_default().0
@@ -176,7 +181,7 @@ impl Transfers {
         let way = point.ways.iter().position(|(it, _)| has_room && it.fixed.iter().all(holds));
         point.refusals = if way.is_some() { 0 } else { point.refusals.saturating_add(1) };
         if !point.is_wanted() {
-            set_flag(flag, false);
+            byte_of(flag).store(0, Relaxed);
         }
         let way = way?;
         // Unlike `insert`, this never makes room for a key that is there.

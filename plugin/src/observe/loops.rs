@@ -14,6 +14,8 @@ use tweto_protocol::transfers::{MOST_STEADY, Place, RunningThread, Sighting};
 const ROOM: usize = 7000;
 /// The optimiser gets so many of a thread's loops to choose from.
 const CHOICES: usize = 4;
+/// An inner loop is noted for this many rounds of one thread in each window.
+const INNER_ROUNDS: u64 = 128;
 
 pub(crate) struct Visit {
     pub flag: Address,
@@ -27,10 +29,22 @@ struct Visits {
     common: Visit,
     receiver: Address,
     count: u64,
+    /// The thread has been seen to go round a loop further out.
+    is_inner: bool,
 }
 
+impl Visit {
+    /// Least for a thread's outermost loop.
+    fn rank(&self) -> (Reverse<Address>, u8) {
+        (Reverse(self.frame), self.place.depth())
+    }
+}
+
+/// By thread and flag.
+type Seen = FxHashMap<(u64, Address), Visits>;
+
 static ARE_NOTED: AtomicBool = AtomicBool::new(false);
-static SEEN: Mutex<Option<FxHashMap<(u64, Address), Visits>>> = Mutex::new(None);
+static SEEN: Mutex<Option<Seen>> = Mutex::new(None);
 
 pub(crate) fn are_noted() -> bool {
     ARE_NOTED.load(Relaxed)
@@ -43,18 +57,36 @@ pub(crate) fn set_noted(are_noted: bool) {
     ARE_NOTED.store(are_noted, Relaxed);
 }
 
-pub(crate) fn note(visit: Visit, thread: u64, receiver: Address) -> Option<()> {
-    let mut seen = are_noted().then(|| SEEN.try_lock().ok())??;
-    let seen = seen.as_mut()?;
-    if let Some(Visits { common, count, .. }) = seen.get_mut(&(thread, visit.flag)) {
-        *count += 1;
-        common.frame = common.frame.max(visit.frame);
-        let pairs = common.steady.iter_mut().zip(visit.steady);
-        pairs.filter(|(old, new)| **old != *new).for_each(|(old, _)| *old = Address::NULL);
-    } else if seen.len() < ROOM {
-        seen.insert((thread, visit.flag), Visits { common: visit, receiver, count: 1 });
+/// Returns whether enough has been seen of this loop for the rest of the window.
+pub(crate) fn note(visit: Visit, thread: u64, receiver: Address) -> bool {
+    let seen = are_noted().then(|| SEEN.try_lock().ok()).flatten();
+    seen.and_then(|mut seen| Some(add(seen.as_mut()?, visit, thread, receiver))).unwrap_or(false)
+}
+
+fn add(seen: &mut Seen, visit: Visit, thread: u64, receiver: Address) -> bool {
+    let key = (thread, visit.flag);
+    let Some(Visits { common, count, is_inner, .. }) = seen.get_mut(&key) else {
+        if seen.len() < ROOM {
+            seen.insert(key, Visits { common: visit, receiver, count: 1, is_inner: false });
+        }
+        return false;
+    };
+    *count += 1;
+    common.frame = common.frame.max(visit.frame);
+    let pairs = common.steady.iter_mut().zip(visit.steady);
+    pairs.filter(|(old, new)| **old != *new).for_each(|(old, _)| *old = Address::NULL);
+    if *count % INNER_ROUNDS != 0 {
+        return false;
     }
-    Some(())
+    // The search is long, so a thread's outermost loop makes it less and less often.
+    if *is_inner || !count.is_power_of_two() {
+        return *is_inner;
+    }
+    let rank = common.rank();
+    let mut own = seen.iter().filter(|(key, it)| key.0 == thread && it.count > 1);
+    let is_inner = own.any(|(_, it)| it.common.rank() < rank);
+    seen.entry(key).and_modify(|it| it.is_inner = is_inner);
+    is_inner
 }
 
 /// A thread does best to leave from the outermost loop that still goes round, since all that it
@@ -69,7 +101,7 @@ pub(crate) fn choose(
         threads.entry((visits.receiver, thread)).or_default().push(visits.common);
     }
     let describe = |((receiver, _), mut visits): (_, Vec<Visit>)| {
-        visits.sort_by_key(|it| (Reverse(it.frame), it.place.depth(), it.flag));
+        visits.sort_by_key(|it| (it.rank(), it.flag));
         let first = seed.unwrap_or(0) as usize % visits.len();
         visits.rotate_left(first);
         let loops = visits.into_iter().filter_map(|Visit { flag, place, steady, .. }| {
@@ -78,4 +110,25 @@ pub(crate) fn choose(
         RunningThread { receiver, loops: loops.take(CHOICES).collect() }
     };
     threads.into_iter().map(describe).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// In how many of a thousand rounds enough had been seen.
+    fn go_round(seen: &mut Seen, thread: u64, flag: u64, frame: u64) -> usize {
+        let (flag, frame, steady) = (Address(flag), Address(frame), [Address::NULL; MOST_STEADY]);
+        let visit = || Visit { flag, frame, place: Place(0x10), steady };
+        (0..1000).filter(|_| add(seen, visit(), thread, Address::NULL)).count()
+    }
+
+    #[test]
+    fn only_an_inner_loop_is_ever_seen_enough() {
+        let seen = &mut Seen::default();
+        assert_eq!(go_round(seen, 1, 7, 0x9000), 0);
+        assert_eq!(go_round(seen, 1, 8, 0x8000), 1000 / INNER_ROUNDS as usize);
+        assert_eq!(go_round(seen, 1, 7, 0x9000), 0);
+        assert_eq!(go_round(seen, 2, 8, 0x4000), 0, "it is this thread's outermost");
+    }
 }
