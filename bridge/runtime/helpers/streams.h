@@ -70,10 +70,14 @@ TWETO_INLINE bool deliver(std::streambuf* buffer, const char* text, std::streams
     auto* const* vtable = *reinterpret_cast<void* const* const*>(buffer);
     const Address xsputn = address_of(vtable[(address_of(&std::streambuf::xsputn) - 1) / 8]);
     if (xsputn != address_of(&real::write_by_character)) return buffer->xsputn(text, size) == size;
+    // With the class read once, LLVM can take the test of it out of the loop.
+    using Overflow = int(std::streambuf*, int);
+    auto* const* overflow = vtable + (address_of(&std::streambuf::overflow) - 1) / 8;
     for (std::streamsize done = 0; done < size; ++done) {
         if (TWETO_RARELY(buffer->_M_out_cur != buffer->_M_out_end))
             return real::write_by_character(buffer, text + done, size - done) == size - done;
-        if (TWETO_RARELY(buffer->overflow(static_cast<unsigned char>(text[done])) == EOF))
+        const unsigned char character = text[done];
+        if (TWETO_RARELY(reinterpret_cast<Overflow*>(*overflow)(buffer, character) == EOF))
             return false;
     }
     return true;
