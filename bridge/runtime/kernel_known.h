@@ -311,6 +311,7 @@ struct KnownKernel final : Kernel {
     }
 
     void adopt_scheduler() const override {
+        stacks.may_intercept = allocations_are_private();
         if (!main_fiber) new Fibers(&context());
     }
 

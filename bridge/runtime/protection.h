@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -21,6 +22,32 @@ std::atomic<PageListener> page_listener;
 void announce_pages(const void* start, std::size_t size) {
     if (PageListener listener = page_listener) listener(start, size);
 }
+
+// While one exists, it answers its host thread's next mmap or munmap of that size with `start`. If
+// that is null, it only notes the call. See `scheduler/stacks.h`.
+struct Interception {
+    void* const start;
+    const std::size_t size;
+    bool has_happened = false;
+
+    Interception(void* start, std::size_t size) : start(start), size(size) {
+        current = this;
+        thread.store(pthread_self(), std::memory_order_relaxed);
+    }
+    ~Interception() { thread.store(0, std::memory_order_relaxed); }
+
+    static void* answer(std::size_t size) {
+        if (thread.load(std::memory_order_relaxed) != pthread_self() || current->size != size ||
+            current->has_happened)
+            return nullptr;
+        current->has_happened = true;
+        return current->start;
+    }
+
+  private:
+    static inline std::atomic<pthread_t> thread;
+    static inline Interception* current;
+};
 
 // Null until `find_next_functions` has run. An allocator maps memory earlier than that, and from
 // where dlsym may not be called.
@@ -54,6 +81,7 @@ static decltype(::pkey_mprotect) tweto_pkey_mprotect asm("tweto_pkey_mprotect");
 // Even a readable file may be too short for its mapping.
 static void* tweto_mmap(void* start, std::size_t size, int access, int kind, int file,
                         off_t offset) noexcept {
+    if (void* spare = tweto::Interception::answer(size)) return spare;
     if (kind & MAP_FIXED) tweto::announce_pages(start, size);
     if (tweto::next_mmap) return tweto::next_mmap(start, size, access, kind, file, offset);
     return reinterpret_cast<void*>(
@@ -61,6 +89,7 @@ static void* tweto_mmap(void* start, std::size_t size, int access, int kind, int
 }
 
 static int tweto_munmap(void* start, std::size_t size) noexcept {
+    if (tweto::Interception::answer(size)) return 0;
     tweto::announce_pages(start, size);
     return tweto::next_munmap ? tweto::next_munmap(start, size) : syscall(SYS_munmap, start, size);
 }

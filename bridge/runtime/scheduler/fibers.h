@@ -1,12 +1,12 @@
 // Switches between threads.
 //
 // This replaces the kernel's coroutine package before the first thread is made, so stock code
-// switches through it too. The kernel still allocates, guards and frees the stacks.
+// switches through it too.
 #pragma once
 #include "attention.h"
 #include "spawned.h"
+#include "stacks.h"
 #include <cstdlib>
-#include <sysc/kernel/sc_cor.h>
 
 extern "C" [[gnu::weak]] void __lsan_ignore_object(const void*);
 
@@ -16,19 +16,6 @@ namespace {
 struct Registers {
     void *rip, *rsp, *rbp, *rbx;
 };
-
-// What both versions of the kernel's QuickThreads coroutine start with.
-struct Stack {
-    void* vptr;
-    std::size_t size;
-    char* base;
-};
-
-Stack extent_of(sc_cor* coroutine) {
-    Stack extent;
-    std::memcpy(&extent, static_cast<void*>(coroutine), sizeof extent);
-    return extent;
-}
 
 // A thread's lies at the top of its stack, so it needs no allocation. The kernel's coroutine, which
 // owns that stack, is named in the next word, since it must outlive the destructor.
@@ -40,8 +27,8 @@ struct Fiber final : sc_cor {
     static sc_cor*& owner(void* fiber) {
         return *reinterpret_cast<sc_cor**>(static_cast<char*>(fiber) + sizeof(Fiber));
     }
-    static void operator delete(void* fiber) { delete owner(fiber); }
-    void stack_protect(bool enable) override { owner(this)->stack_protect(enable); }
+    static void operator delete(void* fiber) { stacks.free(owner(fiber)); }
+    void stack_protect(bool enable) override { stacks.protect(owner(this), enable); }
 };
 
 constexpr std::size_t FIBER_SPACE = 64;
@@ -144,7 +131,8 @@ struct Fibers final : sc_cor_pkg {
         // Stacks end on a page boundary. An extra page lets their tops use different cache sets.
         std::size_t stagger = made++ % 16 * 256;
         // SystemC 2.3.3 rounds the size up only after it has allocated the stack.
-        sc_cor* stack = stock->create((size + 4096 + 15) & -16, function, argument);
+        size = (size + PAGE + 15) & -16;
+        sc_cor* stack = stacks.make(size, [&] { return stock->create(size, function, argument); });
         // LeakSanitizer does not look for pointers in these stacks.
         if (__lsan_ignore_object) __lsan_ignore_object(stack);
         const Stack extent = extent_of(stack);
