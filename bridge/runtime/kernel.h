@@ -16,6 +16,7 @@ enum class Category : std::uint64_t {
     Export,
     Channel,
     EventQueue, // A peq_with_cb_and_phase.
+    Vector,     // An sc_vector that can no longer grow.
     Method,
     Thread,
     CThread
@@ -40,6 +41,7 @@ enum class Shape : std::uint64_t {
     BoundPointer,   // Constant once it is not null, unless a model's subclass could write it.
     Capacity,       // An int: constant, unless a model's subclass could write it.
     Interfaces,     // A port's std::vector of interfaces: constant, and so are the elements.
+    Elements,       // The same for an sc_vector, unless a model's subclass could change them.
     Table,          // A std::vector of pointers whose extent is known, but which may change.
     Binders,        // A std::vector of pointers to objects whose class never changes.
     Member,         // A member whose class never changes.

@@ -54,6 +54,7 @@ Category find_category(sc_object* object) {
     if (dynamic_cast<sc_export_base*>(object)) return Category::Export;
     if (dynamic_cast<sc_prim_channel*>(object)) return Category::Channel;
     if (starts_with(typeid(*object).name(), Peq_prefix)) return Category::EventQueue;
+    if (dynamic_cast<sc_vector_base*>(object)) return Category::Vector;
     auto* process = dynamic_cast<sc_process_b*>(object);
     switch (process ? process->proc_kind() : SC_NO_PROC_) {
     case SC_METHOD_PROC_:
@@ -77,6 +78,14 @@ Category category(sc_object* object) {
     auto& slot = known[address_of(vptr) % std::size(known)];
     if (slot.vptr != vptr) slot = {vptr, find_category(object)};
     return slot.category;
+}
+
+// Filling one a second time is refused.
+bool can_grow(const sc_vector_base* vector) {
+#if SC_VERSION_MAJOR > 2
+    if (!vector->locked) return true;
+#endif
+    return vector->size() == 0;
 }
 
 // Tries the one member of a thread that has a public setter, on the first thread of the design.
@@ -144,7 +153,10 @@ struct KnownKernel final : Kernel {
 
     Object describe(Address address) const override {
         sc_object* object = object_at(address);
-        return {object->name(), category(object), address_of(dynamic_cast<void*>(object))};
+        Category kind = category(object);
+        if (kind == Category::Vector && can_grow(static_cast<sc_vector_base*>(object)))
+            kind = Category::Other;
+        return {object->name(), kind, address_of(dynamic_cast<void*>(object))};
     }
 
     Field field(std::size_t index) const override { return socket_field(index); }

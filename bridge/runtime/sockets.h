@@ -1,4 +1,4 @@
-// The fields of ports, exports, sockets and channels that elaboration settles.
+// The fields of ports, exports, sockets, channels and their vectors that elaboration settles.
 //
 // The template arguments of these classes only choose what their pointers point to, so the layout
 // of one instance is the layout of all.
@@ -50,11 +50,13 @@ using MultiInitiator = tlm_utils::multi_passthrough_initiator_socket<AnyModule>;
 using Channel = sc_core::sc_prim_channel;
 using Fifo = sc_core::sc_fifo<int>;
 using Peq = tlm_utils::peq_with_cb_and_phase<AnyModule>;
+using Objects = sc_core::sc_vector_base;
 using WriterCheck = sc_core::sc_writer_policy_check_write;
 
 constexpr char Channel_prefix[] = "N7sc_core15sc_prim_channelE";
 constexpr char Fifo_prefix[] = "N7sc_core7sc_fifoI";
 constexpr char Peq_prefix[] = "N9tlm_utils21peq_with_cb_and_phaseI";
+constexpr char Objects_prefix[] = "N7sc_core14sc_vector_baseE";
 constexpr char WriterCheck_prefix[] = "N7sc_core28sc_writer_policy_check_writeE";
 constexpr char Port_prefix[] = "N7sc_core9sc_port_bI";
 constexpr char Export_prefix[] = "N7sc_core9sc_exportI";
@@ -76,6 +78,7 @@ constexpr Field socket_fields[] = {
     TWETO_FIELD(Fifo, m_buf, BoundPointer),
     TWETO_FIELD(Peq, m_owner, Pointer),
     TWETO_FIELD(Peq, m_cb, Callback),
+    TWETO_FIELD(Objects, vec_, Elements),
     TWETO_FIELD(Port, m_interface, Pointer),
     TWETO_FIELD(Port, m_interface_vec, Interfaces),
     TWETO_FIELD(Export, m_interface_p, BoundPointer),

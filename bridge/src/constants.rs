@@ -13,6 +13,8 @@ use tweto_protocol::{Address, Span, rtti};
 
 const WORD: u64 = 8;
 const MEMBER_POINTER: u64 = 16;
+/// The elements of a longer `sc_vector` are too many to be worth listing.
+const MOST_ELEMENTS: u64 = 1024;
 /// How the mangled names of SystemC's own classes start.
 const LIBRARY: [&[u8]; 3] = [b"N7sc_core", b"N3tlm", b"N9tlm_utils"];
 
@@ -29,6 +31,8 @@ pub(crate) struct Constants<'m> {
     layouts: FxHashMap<Address, Rc<Layout>>,
     /// The blocks and regions that hold modules.
     modules: FxHashSet<Span>,
+    /// By its first element, each `sc_vector` that is yet to be added.
+    vectors: FxHashMap<Address, Address>,
     pub spans: Vec<Span>,
     pub tables: Vec<Span>,
     pub bindings: usize,
@@ -38,8 +42,8 @@ impl<'m> Constants<'m> {
     pub fn new(kernel: &Kernel, memory: &'m dyn Memory) -> Self {
         let fields = (0..).map(|index| kernel.field(index));
         let fields = fields.map_while(|f| Some((text(f.prefix)?, f.offset, f.shape))).collect();
-        let (layouts, modules, spans, tables) = Default::default();
-        Constants { memory, fields, layouts, modules, spans, tables, bindings: 0 }
+        let (layouts, modules, vectors, spans, tables) = Default::default();
+        Constants { memory, fields, layouts, modules, vectors, spans, tables, bindings: 0 }
     }
 
     /// Adds a complete object whose class never changes.
@@ -64,6 +68,26 @@ impl<'m> Constants<'m> {
         }
     }
 
+    /// An `sc_vector` of plain objects could be destroyed, and made again in its place. So it is
+    /// added only when its first element proves to be of a class that cannot be created again.
+    pub fn note_vector(&mut self, whole: Address) {
+        let layout = self.layout(whole);
+        let fields = layout.fields.iter().filter(|field| matches!(field.1, Shape::Elements));
+        for &(offset, _) in fields {
+            let elements = self.elements(whole.offset(offset));
+            if elements.size() <= MOST_ELEMENTS * WORD {
+                self.vectors.insert(self.word(elements.start), whole);
+            }
+        }
+    }
+
+    /// Takes a module, a port, an export or a channel.
+    pub fn add_vector_that_starts_with(&mut self, element: Address) {
+        if let Some(vector) = self.vectors.remove(&element) {
+            self.add_if_member(vector);
+        }
+    }
+
     fn add_field(&mut self, field: Address, shape: Shape, callbacks_set: &mut Vec<bool>) {
         let is_set = !self.word(field).is_null();
         match shape {
@@ -71,9 +95,11 @@ impl<'m> Constants<'m> {
             Shape::Flag => self.add_if(true, field, 1),
             Shape::BoundPointer => self.add_if(is_set, field, WORD),
             Shape::Capacity => self.add_if(true, field, 4),
-            Shape::Interfaces => {
+            Shape::Interfaces | Shape::Elements => {
                 let elements = self.elements(field);
-                self.bindings += (elements.size() / WORD) as usize;
+                if matches!(shape, Shape::Interfaces) {
+                    self.bindings += (elements.size() / WORD) as usize;
+                }
                 self.spans.extend([Span::new(field, 2 * WORD), elements]);
                 self.tables.push(elements);
             }
@@ -130,7 +156,8 @@ impl<'m> Constants<'m> {
             });
             let is_library = |b: &rtti::Base| LIBRARY.iter().any(|n| b.name.starts_with(n));
             let is_subclassed = !bases.first().is_some_and(is_library);
-            let is_protected = |shape| matches!(shape, Shape::BoundPointer | Shape::Capacity);
+            let is_protected =
+                |shape| matches!(shape, Shape::BoundPointer | Shape::Capacity | Shape::Elements);
             let fields = fields.filter(|f| !(is_subclassed && is_protected(f.1)));
             Rc::new(Layout { vptrs, fields: fields.collect() })
         };

@@ -95,8 +95,10 @@ impl<'k> Elaboration<'k> {
                     .spans
                     .extend((call.size > 0).then(|| Span::new(Address(call.start), call.size)));
             }
-            if matches!(object.category, Category::EventQueue) {
-                constants.add_if_member(Address(object.whole));
+            match object.category {
+                Category::EventQueue => constants.add_if_member(Address(object.whole)),
+                Category::Vector => constants.note_vector(Address(object.whole)),
+                _ => {}
             }
             let count = match object.category {
                 Category::Module => Some(&mut census.modules),
@@ -112,12 +114,16 @@ impl<'k> Elaboration<'k> {
             if matches!(object.category, Category::Module) {
                 constants.note_module(Address(object.whole));
             }
+            let is_lasting = count.is_some();
             if let Some(count) = count {
                 *count += 1;
                 constants.add_object(Address(object.whole));
             }
             member.constants = before.0..constants.spans.len();
             member.tables = before.1..constants.tables.len();
+            if is_lasting {
+                constants.add_vector_that_starts_with(Address(object.whole));
+            }
         }
         census.bindings = constants.bindings;
         constants.spans.extend(spans(|index| kernel.constant(index)));

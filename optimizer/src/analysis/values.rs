@@ -5,7 +5,9 @@
 //! be acted on only behind a test. Arithmetic whose result would depend on where an object happens
 //! to lie is not evaluated.
 
+use super::counters;
 use super::flow::Flow;
+use super::numbers::{calculate, holds, is_arithmetic, low, signed};
 use crate::llvm::{Block, Index, Opcode, Predicate, Type, Value};
 use crate::policy::budget;
 use crate::world::{Word, World};
@@ -209,8 +211,7 @@ impl<'e> Evaluator<'e> {
                 let (predicate, from) = (instruction.predicate(), from()?);
                 operand(0).combine(&operand(1), |a, b| self.compare(predicate, a, b, from))
             }
-            opcode @ (LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor | LLVMShl
-            | LLVMLShr | LLVMAShr | LLVMUDiv | LLVMURem | LLVMSDiv) => {
+            opcode if is_arithmetic(opcode) => {
                 operand(0).combine(&operand(1), |a, b| arithmetic(self.world, opcode, a, b, width))
             }
             _ => return None,
@@ -262,7 +263,7 @@ impl<'e> Evaluator<'e> {
         let mut set = self.get(gep.operand(0));
         let is_only = indices.len() == 1;
         for index in indices {
-            let (known, width) = (self.get(index.value), index.value.ty().scalar_bits()?);
+            let (known, width) = (self.index(index.value, &set), index.value.ty().scalar_bits()?);
             let step = |base: Word, by: Word| {
                 let bytes = signed(by.bits, width).wrapping_mul(index.stride);
                 by.object.is_none().then(|| base.offset(bytes))
@@ -282,13 +283,25 @@ impl<'e> Evaluator<'e> {
             } else {
                 let index = Index { stride: true_stride(index), ..index };
                 let all = Set::union(set.words.iter().map(|&base| self.elements(base, index)));
-                Set { exact: all.exact && set.exact && offset == 0, ..all }
+                // An address that is not read at once may be the table's end, as an iterator's is.
+                let is_read = || gep.users().into_iter().all(|user| user.is(Opcode::LLVMLoad));
+                Set { exact: all.exact && set.exact && offset == 0 && is_read(), ..all }
             };
         }
         let set = set.map(|word| Some(word.offset(offset)));
         let is_inside =
             |word: &Word| self.world.extent(*word).is_some_and(|e| e.contains(word.address()));
         Some(if set.exact { set } else { Set::new(set.words.into_iter().filter(is_inside), false) })
+    }
+
+    /// The values of an index that is added to each of `bases`.
+    fn index(&self, index: Value, bases: &Set) -> Set {
+        let known = self.get(index);
+        // A search through trusted memory is unrolled instead.
+        let may_count = bases.exact && !known.exact && self.mode != Mode::Trust;
+        let counted = may_count.then(|| counters::values_of(index, self.flow)).flatten();
+        let fits = |counts: &Vec<u64>| counts.len() * bases.words.len() <= budget::SET;
+        counted.filter(fits).map_or(known, |it| Set::new(it.into_iter().map(Word::number), true))
     }
 
     /// Recognises the step from `object` to one of its virtual bases, and gives the place of the
@@ -330,27 +343,13 @@ impl<'e> Evaluator<'e> {
         if a.object != b.object && !(is_equality && is_settled(a) && is_settled(b)) {
             return None;
         }
-        let (x, y) = (signed(a.bits, width), signed(b.bits, width));
-        let holds = match predicate {
-            LLVMIntEQ => x == y,
-            LLVMIntNE => x != y,
-            LLVMIntUGT => a.bits > b.bits,
-            LLVMIntUGE => a.bits >= b.bits,
-            LLVMIntULT => a.bits < b.bits,
-            LLVMIntULE => a.bits <= b.bits,
-            LLVMIntSGT => x > y,
-            LLVMIntSGE => x >= y,
-            LLVMIntSLT => x < y,
-            LLVMIntSLE => x <= y,
-        };
-        Some(Word::number(holds.into()))
+        Some(Word::number(holds(predicate, a.bits, b.bits, width).into()))
     }
 }
 
 fn arithmetic(world: &World, opcode: Opcode, a: Word, b: Word, width: u32) -> Option<Word> {
     use Opcode::*;
     let (x, y) = (a.bits, b.bits);
-    let shift = || (y < width.into()).then_some(y);
     let bits = match (opcode, a.object, b.object) {
         (LLVMAdd, Some(_), None) => return Some(a.offset(y as i64)),
         (LLVMAdd, None, Some(_)) => return Some(b.offset(x as i64)),
@@ -358,28 +357,9 @@ fn arithmetic(world: &World, opcode: Opcode, a: Word, b: Word, width: u32) -> Op
         (LLVMSub, left, right) if left == right => x.wrapping_sub(y),
         (LLVMAnd, Some(_), None) if Some(y) < world.kind(a).map(ObjectKind::alignment) => x & y,
         (_, Some(_), _) | (_, _, Some(_)) => return None,
-        (LLVMAdd, ..) => x.wrapping_add(y),
-        (LLVMMul, ..) => x.wrapping_mul(y),
-        (LLVMAnd, ..) => x & y,
-        (LLVMOr, ..) => x | y,
-        (LLVMXor, ..) => x ^ y,
-        (LLVMShl, ..) => x << shift()?,
-        (LLVMLShr, ..) => x >> shift()?,
-        (LLVMAShr, ..) => (signed(x, width) >> shift()?) as u64,
-        (LLVMUDiv, ..) => x.checked_div(y)?,
-        (LLVMURem, ..) => x.checked_rem(y)?,
-        (LLVMSDiv, ..) => signed(x, width).checked_div(signed(y, width))? as u64,
-        _ => return None,
+        _ => calculate(opcode, x, y, width)?,
     };
     Some(Word::number(low(bits, width)))
-}
-
-fn low(bits: u64, width: u32) -> u64 {
-    bits & (u64::MAX >> (64 - width))
-}
-
-fn signed(bits: u64, width: u32) -> i64 {
-    (bits as i64) << (64 - width) >> (64 - width)
 }
 
 /// LLVM writes `table[int(wide)]` as a step of `wide << 32 >> 29` bytes.

@@ -41,6 +41,8 @@ pub const LOOKAHEAD: usize = 12;
 pub const SET: usize = 4096;
 /// Instructions followed back from one value.
 pub const SLICE: usize = 400;
+/// The values of a loop's counter that are listed.
+pub const COUNTED: usize = 64;
 /// Elements guessed for an array of unknown length, and steps taken through a linked structure.
 pub const GUESSED_ELEMENTS: usize = 64;
 /// Branches at one call site, by object and by function.
