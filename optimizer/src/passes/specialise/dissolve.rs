@@ -222,6 +222,13 @@ fn is_worthwhile(uses: &Uses, flow: &Flow, warm: &HashSet<Block>, is_stress_test
     if uses.payload_calls.is_empty() && (uses.escapes.is_empty() || uses.accesses.is_empty()) {
         return false;
     }
+    // A large function may have hundreds of objects, so the test that walks all of it comes last.
+    (is_stress_test || can_stay_shadowed(uses, flow, warm))
+        && duplicated(uses, flow) <= budget::DUPLICATED
+}
+
+/// How many instructions can be reached both before an escape and after one.
+fn duplicated(uses: &Uses, flow: &Flow) -> usize {
     let advance = |state, instruction: Value| match instruction {
         _ if uses.escapes.contains(&instruction) => State::Escaped,
         _ if uses.lifetimes.contains(&instruction) => State::Shadowed,
@@ -229,18 +236,14 @@ fn is_worthwhile(uses: &Uses, flow: &Flow, warm: &HashSet<Block>, is_stress_test
     };
     let reached =
         propagate(flow.order[0], |block, state| block.instructions().fold(state, advance));
-    let duplicated = flow.order.iter().filter(|&&block| {
+    let both = flow.order.iter().filter(|&&block| {
         reached.contains(&(block, State::Shadowed)) && reached.contains(&(block, State::Escaped))
     });
-    if duplicated.flat_map(|block| block.instructions()).count() > budget::DUPLICATED {
-        return false;
-    }
+    both.flat_map(|block| block.instructions()).count()
+}
 
-    if is_stress_test {
-        return true;
-    }
-
-    // Looks for a warm way through a whole lifetime, or round a loop in it, that has no escape.
+/// Looks for a warm way through a whole lifetime, or round a loop in it, that has no escape.
+fn can_stay_shadowed(uses: &Uses, flow: &Flow, warm: &HashSet<Block>) -> bool {
     let starts = uses.lifetimes.iter().filter(|&&marker| is_start(marker));
     let mut pending: Vec<_> = starts.filter_map(|start| start.next()).collect();
     if pending.is_empty() {
