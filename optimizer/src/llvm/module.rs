@@ -176,7 +176,9 @@ impl Machine {
                 bail!("LLVM cannot compile for x86-64: {}", message(error));
             }
             let cpu = message(LLVMGetHostCPUName());
-            let features = [&message(LLVMGetHostCPUFeatures()), absent].join(",");
+            // On most CPUs these instructions are slower than the loads and stores that they replace.
+            let tuning = "+prefer-no-gather,+prefer-no-scatter";
+            let features = [&message(LLVMGetHostCPUFeatures()), tuning, absent].join(",");
             let features = features.trim_end_matches(',').to_owned();
             let machine = LLVMCreateTargetMachine(
                 target,
