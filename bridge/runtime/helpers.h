@@ -8,6 +8,7 @@
 #include "helpers/messages.h"
 #include "helpers/payload.h"
 #include "helpers/random.h"
+#include "helpers/reports.h"
 #include "helpers/time.h"
 #include "helpers/tree.h"
 #include "helpers/vectors.h"
@@ -21,6 +22,8 @@ Helper library_helper(std::size_t index) {
     using Clear = void (Payload::*)(unsigned);
     using Step = TreeNode* (*)(TreeNode*);
     using ConstStep = const TreeNode* (*)(const TreeNode*);
+    using Report = void (*)(sc_severity, const char*, const char*, const char*, int);
+    using ReportAt = void (*)(sc_severity, const char*, const char*, int, const char*, int);
     const Get get = &Payload::get_extension;
     const Set set = &Payload::set_extension;
     const Clear clear = &Payload::clear_extension;
@@ -45,6 +48,10 @@ Helper library_helper(std::size_t index) {
         helper(&put_text, &put_text, Role::WhereHot),
         helper(&put_number, &put_number, Role::WhereHot),
         helper(&put_char, &put_char, Role::WhereHot),
+        helper(&send_text, &send_text, Role::Native),
+        helper(&send_character, &send_character, Role::Native),
+        helper(static_cast<Report>(&Reports::report), &report_plainly, Role::LastResort),
+        helper(static_cast<ReportAt>(&Reports::report), &report_at, Role::LastResort),
         helper(&Stream::init, &set_up_stream, Role::WhereHot),
         helper(&real::construct_output_text, &construct_stream<std::ostringstream>, Role::WhereHot),
         helper(&real::construct_text, &construct_stream<std::stringstream>, Role::WhereHot),

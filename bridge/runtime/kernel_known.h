@@ -229,6 +229,7 @@ struct KnownKernel final : Kernel {
         const Extent constants[] = {extent(&frozen),
                                     extent(&parts),
                                     extent(&streams),
+                                    extent(&stock_buffers),
                                     extent(&new_stream),
                                     extent(&generator),
                                     extent(&SC_ZERO_TIME),
@@ -298,8 +299,10 @@ struct KnownKernel final : Kernel {
     }
 
     Address fanout_function(std::size_t index) const override {
-        const Address functions[] = {address_of(&before_other_code), address_of(&close_fanout),
-                                     address_of(&sleep), address_of(&notify_now)};
+        const Address functions[] = {address_of(&before_other_code), address_of(&before_output),
+                                     address_of(&close_fanout),      address_of(&send_text),
+                                     address_of(&send_character),    address_of(&sleep),
+                                     address_of(&notify_now)};
         return item(functions, index);
     }
 
@@ -339,6 +342,7 @@ void prepare_kernel() {
     if (!is_version_of_headers()) return;
     freeze();
     freeze_streams();
+    freeze_output(allocations_are_private());
     freeze_new_stream();
     find_generator();
     while (library_helper(library_helpers).real) ++library_helpers;

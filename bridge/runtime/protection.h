@@ -44,7 +44,7 @@ struct Interception {
         return current->start;
     }
 
-  private:
+private:
     static inline std::atomic<pthread_t> thread;
     static inline Interception* current;
 };

@@ -214,7 +214,8 @@ fn fanout(kernel: &Kernel) -> Fanout {
     Fanout {
         run_agenda: Address(kernel.phase(Phase::Agenda as usize)),
         before_other_code: function(0),
-        careful: (1..).map(function).take_while(|address| !address.is_null()).collect(),
+        before_output: function(1),
+        careful: (2..).map(function).take_while(|address| !address.is_null()).collect(),
     }
 }
 

@@ -99,6 +99,34 @@ pub fn is_plain_allocation(library: &str, name: &str) -> bool {
     }
 }
 
+/// Where a function writes its text, as `runtime/scheduler/output.h` has it.
+#[derive(Clone, Copy)]
+pub enum Output {
+    Memory,
+    Standard,
+    File,
+    Stream,
+}
+
+/// For a function of a system `library` that only formats or writes. Also gives the position of the
+/// argument that names the file or the stream, or zero.
+pub fn output_of(library: &str, name: &str) -> Option<(Output, usize)> {
+    const END_OF_LINE: &str = "_ZSt4endlIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_";
+    let fortified = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
+    match (library.split_once(".so")?.0, fortified.unwrap_or(name)) {
+        ("libc", "sprintf" | "snprintf" | "vsprintf" | "vsnprintf") => Some((Output::Memory, 0)),
+        ("libc", "printf" | "vprintf" | "puts" | "putchar") => Some((Output::Standard, 0)),
+        ("libc", "fprintf" | "vfprintf" | "fflush") => Some((Output::File, 0)),
+        ("libc", "fputs" | "fputc" | "putc") => Some((Output::File, 1)),
+        ("libc", "fwrite") => Some((Output::File, 3)),
+        ("libstdc++", _) if name.contains("__ostream_insertIw") => None,
+        ("libstdc++", _) if returns_its_stream(name) || name == END_OF_LINE => {
+            Some((Output::Stream, 0))
+        }
+        _ => None,
+    }
+}
+
 pub fn is_spare_room(name: &str) -> bool {
     name.contains(RUNTIME_NAMESPACE) && name.contains("10spare_roomEv")
 }

@@ -133,9 +133,9 @@ impl Design {
         let mut all: Vec<_> = self.helpers.iter().flat_map(|it| [it.real, it.body]).collect();
         all.push(self.adopt_payload);
         if let Some(it) = &self.scheduler {
-            let Fanout { run_agenda, before_other_code, careful } = &it.fanout;
+            let Fanout { run_agenda, before_other_code, before_output, careful } = &it.fanout;
             all.extend([it.run_methods, it.update_channels, it.cycle]);
-            all.extend([run_agenda, before_other_code]);
+            all.extend([run_agenda, before_other_code, before_output]);
             all.extend(it.wait_horizon.iter().chain(&it.entrances).chain(careful));
         }
         all
@@ -179,6 +179,8 @@ pub struct Fanout {
     pub run_agenda: Address,
     /// If wake lists are made, specialised code must call this before any native function.
     pub before_other_code: Address,
+    /// Takes its place before a library's function of output, and is told where that writes.
+    pub before_output: Address,
     /// The exceptions, which see to it themselves.
     pub careful: Vec<Address>,
 }

@@ -100,6 +100,7 @@ template <class Buffer> std::string write_at_random(std::uint64_t seed, bool by_
 
 void check_streams() {
     tweto::freeze_streams();
+    tweto::freeze_output(true);
     for (int i = 0; i < 20000; ++i) {
         const std::uint64_t seed = random_bits();
         auto write = i % 2 ? write_at_random<Witness> : write_at_random<BulkWitness>;

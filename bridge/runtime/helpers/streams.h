@@ -5,6 +5,7 @@
 // Padding, tied streams, unit buffering, other bases and other locales stay the library's.
 #pragma once
 #include "../frozen.h"
+#include "../scheduler/output.h"
 #include <cxxabi.h>
 #include <exception>
 #include <locale>
@@ -69,7 +70,9 @@ TWETO_INLINE bool has_plain_numbers(const Stream& stream) {
 TWETO_INLINE bool deliver(std::streambuf* buffer, const char* text, std::streamsize size) {
     auto* const* vtable = *reinterpret_cast<void* const* const*>(buffer);
     const Address xsputn = address_of(vtable[(address_of(&std::streambuf::xsputn) - 1) / 8]);
-    if (xsputn != address_of(&real::write_by_character)) return buffer->xsputn(text, size) == size;
+    if (xsputn != address_of(&real::write_by_character))
+        return is_stock(buffer) ? send_text(buffer, text, size)
+                                : buffer->xsputn(text, size) == size;
     // With the class read once, LLVM can take the test of it out of the loop.
     using Overflow = int(std::streambuf*, int);
     auto* const* overflow = vtable + (address_of(&std::streambuf::overflow) - 1) / 8;
@@ -136,7 +139,9 @@ TWETO_INLINE void finish(Stream& stream) {
     if (!is_plain(out)) return void(real::write_char(out, character));
     bool has_failed = false;
     try {
-        has_failed = out._M_streambuf->sputc(character) == EOF;
+        std::streambuf* buffer = out._M_streambuf;
+        has_failed =
+            is_stock(buffer) ? !send_character(buffer, character) : buffer->sputc(character) == EOF;
     } catch (...) {
         absorb_in(out);
     }

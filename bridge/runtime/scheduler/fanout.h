@@ -5,8 +5,8 @@
 // for the batch that they would form.
 //
 // Only the library can change what was checked. So the wake lists are dropped, and the agenda is
-// handed to the kernel's queue, before any code but Tweto's runs: by the cycle where it calls such
-// code, by the fibers where such code switches threads, and by
+// handed to the kernel's queue, before any code runs that could call it: by the cycle where it
+// calls such code, by the fibers where such code switches threads, and by
 // `optimizer/src/passes/scheduler/fanout.rs`.
 #pragma once
 #include "../own_memory.h"
@@ -150,7 +150,8 @@ Node* checked_node(Process* method) {
 }
 
 // Inlined waits join only a list that has room, so one that has never had any stays empty.
-[[gnu::cold, gnu::noinline, clang::preserve_most]] std::uint32_t make_wake_list(sc_event& event) {
+[[maybe_unused, gnu::cold, gnu::noinline, clang::preserve_most]] std::uint32_t
+make_wake_list(sc_event& event) {
     bool has_only_methods = event.m_threads_static.empty() &&
                             event.m_threads_dynamic.capacity() == 0 &&
                             event.m_methods_dynamic.capacity() == 0;
@@ -173,7 +174,7 @@ Node* checked_node(Process* method) {
 }
 
 // A method that gets no node for lack of memory is in no wake list.
-void note_entry(Process* method, Address entry, Address native) {
+[[maybe_unused]] void note_entry(Process* method, Address entry, Address native) {
     if (fanout.node_count == fanout.node_capacity) {
         std::size_t capacity = 2 * fanout.node_capacity + PAGE / sizeof(Node);
         Node* nodes = map_own<Node>(capacity);
@@ -188,7 +189,7 @@ void note_entry(Process* method, Address entry, Address native) {
     note_specialised(entry);
 }
 
-[[gnu::cold, gnu::noinline]] bool open_fanout() {
+[[maybe_unused, gnu::cold, gnu::noinline]] bool open_fanout() {
     if (!fanout.lists) {
         sort_nodes();
         fanout.agenda = map_own<Node*>(fanout.node_count + 1);

@@ -1,9 +1,9 @@
 // Gives the stack of a thread that has ended to the next one, without the four system calls and
 // the page faults of a new mapping.
 //
-// The kernel still makes and frees its coroutine, so the program's heap sees no difference. Only its
-// calls of mmap and munmap are answered here. A stack keeps its guard page, and is all zeros again,
-// as a new one is. A kernel that gets its stacks in another way is left to do so.
+// The kernel still makes and frees its coroutine, so the program's heap sees no difference. Only
+// its calls of mmap and munmap are answered here. A stack keeps its guard page, and is all zeros
+// again, as a new one is. A kernel that gets its stacks in another way is left to do so.
 #pragma once
 #include "../own_memory.h"
 #include "../protection.h"
@@ -30,7 +30,7 @@ Stack extent_of(sc_core::sc_cor* coroutine) {
 }
 
 class Stacks {
-  public:
+public:
     // Only with the stock allocator: another might map a block of a stack's very size meanwhile.
     bool may_intercept;
 
@@ -59,7 +59,7 @@ class Stacks {
         if (unmapping.has_happened) spares[count++] = stack;
     }
 
-  private:
+private:
     static constexpr std::size_t MOST_SPARES = 64;
     // Most threads use no more, and so get no page fault.
     static constexpr std::size_t RESIDENT = 3 * PAGE;

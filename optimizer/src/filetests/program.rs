@@ -103,6 +103,7 @@ impl Program {
             fanout: Fanout {
                 run_agenda: part("run_agenda"),
                 before_other_code: part("tell"),
+                before_output: part("tell_of_output"),
                 careful: self.find("careful").into_iter().collect(),
             },
         })

@@ -340,10 +340,14 @@ impl<'w> Importer<'w> {
     }
 }
 
+/// The name of the program or library that holds `address`, without its folder.
+pub(crate) fn file_of<'w>(world: &'w World, address: Address) -> &'w str {
+    world.image(address).and_then(|image| image.path.rsplit('/').next()).unwrap_or_default()
+}
+
 /// The address says whose function it is, so one that the program has replaced does not count.
 fn is_self_contained(world: &World, address: Address, name: &str) -> bool {
-    let Some(image) = world.image(address) else { return false };
-    let file = image.path.rsplit('/').next().unwrap_or_default();
+    let file = file_of(world, address);
     let mut helpers = world.snapshot.design.helpers.iter();
     library::is_self_contained(file, name)
         || library::is_plain_allocation(file, name)
