@@ -27,6 +27,7 @@ struct Hot : sc_module {
             sum += scratch[7];
             try {
                 if (round % 1000 == 0) shape->check(round);
+                if (round == 399999) audit(round);
             } catch (int number) {
                 sum += number;
             }

@@ -16,6 +16,7 @@ struct Coloured {
 Shape* make_shape();
 unsigned mix(unsigned sum, unsigned round);
 void greet();
+extern void (*const audit)(unsigned round);
 // In gcc.cpp, which has no bitcode.
 unsigned peek(unsigned* word);
 

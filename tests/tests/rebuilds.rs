@@ -128,7 +128,7 @@ fn so_it_is_at_fixed_addresses_and_with_debug_information() -> Result<()> {
 }
 
 /// Each changes what the hot thread does, and most leave its own function as it is.
-const HOT_EDITS: [Edit; 12] = [
+const HOT_EDITS: [Edit; 13] = [
     ("mix", "sum * 33", "sum * 35"),
     ("mix", "round < 1000", "round > 1000"),
     ("mix", "state.high >> 3", "int(state.high << 9) >> 3"),
@@ -144,6 +144,7 @@ const HOT_EDITS: [Edit; 12] = [
     ),
     ("shape", "Padding, Coloured", "Padding, private Coloured"),
     ("shape", "if (round > 400000) ", "throw int(round); "),
+    ("greet", "first ^= round", "throw int(round)"),
     ("gcc", "return *word;", "if (++*word % 64 == 0) pause_thread(); return *word;"),
 ];
 
