@@ -88,6 +88,7 @@ lint:
 		-fsyntax-only -Iplatforms/firmware -DIS_VECTORED=0 $(FIRMWARE_SOURCES)
 
 format:
+	@scripts/install-packages clang-format-19
 	cargo fmt --all
 	@clang-format-19 -i $(CXX_SOURCES)
 
