@@ -25,6 +25,7 @@ pub const FILTER_SIZE: u64 = 1 << 15;
 
 /// The state of one way into watched code.
 #[repr(C)]
+#[derive(Default)]
 pub struct Gate {
     /// The code passes the gate this many times before it asks for another check.
     pub skip: u64,
@@ -32,6 +33,8 @@ pub struct Gate {
     pub work: u64,
     /// The plugin's own: the last `skip` that it set.
     pub patience: u64,
+    /// Instructions that the loop was observed to run for each pass of the gate, or zero.
+    pub pass_size: u64,
 }
 
 /// The defaults let a program use an optimiser that explains less.

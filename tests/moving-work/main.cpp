@@ -1,5 +1,5 @@
 // Each time that it has switched over, it changes what it does: first to code that has never run,
-// and then to another address map. It checks its sums as it goes.
+// and then to another address map, which reaches no new code. It checks its sums as it goes.
 #include <cstdio>
 #include <fstream>
 #include <sstream>
@@ -56,17 +56,18 @@ struct Driver : sc_module {
         return sum == 2998;
     }
 
-    [[gnu::noinline]] bool working(unsigned factor) {
+    [[gnu::noinline]] bool working(unsigned low_factor, unsigned high_factor) {
         unsigned wrong = 0;
         for (unsigned step = 0; step < 1000; ++step)
-            wrong += bus->read(step % 100) != step % 100 * factor;
+            wrong +=
+                bus->read(step % 200) != step % 100 * (step % 200 < 100 ? low_factor : high_factor);
         return wrong == 0;
     }
 
     void run() {
         unsigned rounds = 0, right = 0;
         for (int stage = 0; stage < 3;) {
-            right += stage == 0 ? booting() : working(stage == 1 ? 3 : 5);
+            right += stage == 0 ? booting() : working(stage == 1 ? 3 : 5, stage == 1 ? 5 : 3);
             tick.notify(SC_ZERO_TIME);
             wait(1, SC_NS);
             if (++rounds % 4096 == 0 && has_switched(stage + 1) && ++stage == 2) remap();

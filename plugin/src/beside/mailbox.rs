@@ -28,7 +28,8 @@ pub(super) enum Request {
     MakeRoom,
     /// The buffer has a [`Delivery`], a zero, and any entry.
     Install,
-    /// The answer is how many native blocks have run that were rare, and how many checks have failed.
+    /// The answer is how many native blocks have run that were rare, and how many instructions
+    /// have run in general code after a failed check.
     Review,
     /// Sends the run back to native code, and opens the first window of a new observation.
     Withdraw,

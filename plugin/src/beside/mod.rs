@@ -200,7 +200,7 @@ fn serve_pending(run: &mut Run) {
         }
         Request::Review => {
             MAILBOX.address.store(run.observing.as_mut().map_or(0, Observing::work), SeqCst);
-            MAILBOX.length.store(watch::failures(beside.history.versions - 1), SeqCst);
+            MAILBOX.length.store(watch::shut_out(beside.history.versions - 1), SeqCst);
         }
         Request::Withdraw => switch::back(run),
     }

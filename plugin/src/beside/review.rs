@@ -11,8 +11,8 @@ const PERIOD: Duration = Duration::from_millis(500);
 const SHORTEST_CHANGE: Duration = Duration::from_secs(1);
 /// The share of the time that must go to native blocks which were rare.
 const NATIVE_SHARE: f64 = 1.0 / 3.0;
-/// In one period. A gate that keeps failing is checked once in some thousands of passes.
-const FAILED_CHECKS: u64 = 500;
+/// Instructions that failed checks must keep out of watched code in one period: about an eighth of it.
+const SHUT_OUT: u64 = 250_000_000;
 
 /// `pace` is how many blocks native code runs in a second. A change counts once it has lasted as
 /// long as the last compile, which took `cost`. Fails once the simulation has ended.
@@ -21,9 +21,12 @@ pub(super) fn wait_for_a_change(pace: f64, cost: Duration, line: &Line) -> Resul
     while PERIOD * in_a_row < cost.max(SHORTEST_CHANGE) {
         std::thread::sleep(PERIOD);
         let now = line.ask(Request::Review)?;
-        let (blocks, failures) = (now.0.saturating_sub(before.0), now.1.saturating_sub(before.1));
+        let (blocks, shut_out) = (now.0.saturating_sub(before.0), now.1.saturating_sub(before.1));
+        log::debug!(
+            "review: {blocks} rare blocks at {pace:.0} a second; {shut_out} instructions shut out"
+        );
         let has_moved = blocks as f64 >= NATIVE_SHARE * pace * PERIOD.as_secs_f64();
-        in_a_row = if has_moved || failures >= FAILED_CHECKS { in_a_row + 1 } else { 0 };
+        in_a_row = if has_moved || shut_out >= SHUT_OUT { in_a_row + 1 } else { 0 };
         before = now;
     }
     Ok(())

@@ -24,6 +24,9 @@ const MAX_PATIENCE: u64 = (1 << 12) - 1;
 /// iteration of its watched code.
 const FUTILE_PASSES: u64 = 100_000;
 const FUTILE_RATIO: u64 = 4;
+/// A pass of a gate counts as at least this many instructions, since the size that the optimiser
+/// gives leaves out the loop's callees.
+const LEAST_PASS_SIZE: u64 = 128;
 /// Costs, in loop iterations of watched code that it takes to repay them.
 const WORDS_PER_ITERATION: usize = 3;
 const CALL_COST: u64 = 8;
@@ -64,6 +67,8 @@ struct Watch {
     /// Loop iterations in watched code, and in general code behind a gate that did not pay.
     gained: AtomicU64,
     wasted: AtomicU64,
+    /// Roughly how many instructions have run in general code because a check had failed.
+    shut_out: AtomicU64,
 }
 
 impl Watch {
@@ -227,10 +232,13 @@ fn check_words(watching: &Watching, watch: &Watch, gate: &mut Gate) -> bool {
     count.store(count.load(Relaxed) + 1, Relaxed);
     let work = if holds { std::mem::take(&mut gate.work) } else { 0 };
     let has_paid = holds && work >= cost;
-    for (total, more) in
-        [(&watch.gained, work), (&watch.wasted, if holds { gate.patience } else { 0 })]
-    {
-        total.store(total.load(Relaxed) + more, Relaxed);
+    let add =
+        |total: &AtomicU64, more| total.store(total.load(Relaxed).wrapping_add(more), Relaxed);
+    if holds {
+        add(&watch.gained, work);
+        add(&watch.wasted, gate.patience);
+    } else {
+        add(&watch.shut_out, (gate.patience + 1).wrapping_mul(gate.pass_size.max(LEAST_PASS_SIZE)));
     }
     gate.patience = if has_paid { 0 } else { (2 * gate.patience + 1).min(watching.max_patience) };
     gate.skip = gate.patience;
@@ -294,10 +302,11 @@ impl Watching {
     }
 }
 
-/// How many checks have failed in this `version` of the code.
-pub(crate) fn failures(version: usize) -> u64 {
+/// Roughly how many instructions failed checks have kept out of this `version`'s watched code.
+pub(crate) fn shut_out(version: usize) -> u64 {
     let watches = WATCHING[version].get().into_iter().flat_map(|watching| &watching.watches);
-    watches.filter(|watch| !watch.is_shut).map(|watch| watch.failed.load(Relaxed)).sum()
+    let counts = watches.filter(|watch| !watch.is_shut).map(|watch| watch.shut_out.load(Relaxed));
+    counts.fold(0, u64::wrapping_add)
 }
 
 pub(crate) fn update(report: &mut tweto_protocol::report::Watching) {
@@ -326,8 +335,23 @@ mod tests {
     fn a_shut_watch_fails_although_no_word_differs() {
         for is_shut in [false, true] {
             let watch = Watch { is_shut, ..Watch::default() };
-            let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+            let mut gate = Gate::default();
             assert_eq!(check_words(&watching_nothing(), &watch, &mut gate), !is_shut);
+        }
+    }
+
+    #[test]
+    fn failed_checks_count_the_work_behind_them_however_long_the_loop_is() {
+        const WORK: u64 = 1 << 30;
+        let watching = Watching { max_patience: MAX_PATIENCE, ..watching_nothing() };
+        for pass_size in [1 << 8, 1 << 14] {
+            let watch = Watch { is_shut: true, ..Watch::default() };
+            let (mut gate, mut passes) = (Gate { pass_size, ..Gate::default() }, 0);
+            while passes * pass_size < WORK {
+                passes += gate.skip + 1;
+                check_words(&watching, &watch, &mut gate);
+            }
+            assert_eq!(watch.shut_out.load(Relaxed) / (WORK / 10), 10, "{pass_size}");
         }
     }
 
@@ -344,7 +368,7 @@ mod tests {
         let words = [(1, 1), (6, 4), (12, 8)].map(word);
         let watch = Watch { cells: cells(&words), ..Watch::default() };
         for offset in 0..size {
-            let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+            let mut gate = Gate::default();
             // SAFETY: the byte is within `memory`.
             let set = |byte| unsafe { start.add(offset).write(byte) };
             set(0x7f);
@@ -373,7 +397,7 @@ mod tests {
                 learn: Box::new(move |words| tell.send(words.len()).unwrap()),
                 ..watching_nothing()
             };
-            let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+            let mut gate = Gate::default();
             for _ in 0..100 {
                 assert!(check_words(&watching, &watching.watches[0], &mut gate));
                 gate.work = work;
@@ -386,7 +410,7 @@ mod tests {
     #[test]
     fn a_panic_in_a_check_shuts_its_gate() {
         WATCHING[0].get_or_init(watching_nothing);
-        let mut gate = Gate { skip: 0, patience: 0, work: 0 };
+        let mut gate = Gate::default();
         assert!(!check::<0>(1, &mut gate) && gate.skip > MAX_PATIENCE);
     }
 }

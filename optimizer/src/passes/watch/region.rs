@@ -36,11 +36,19 @@ fn await_variant(call: Value) {
 pub(super) struct Coverage {
     /// The part of each block that comes before its first unknown effect is watched.
     blocks: Vec<Block>,
-    /// A loop's header, and the predecessors that are to try the gate.
-    gates: Vec<(Block, Vec<Block>)>,
+    entrances: Vec<Entrance>,
     /// The headers of the loops that count as work.
     counted: Vec<Block>,
     quiet: HashSet<Function>,
+}
+
+/// A way through the gate into a watched loop.
+struct Entrance {
+    header: Block,
+    /// The header's predecessors that are to try the gate.
+    sources: Vec<Block>,
+    /// For [`Gate::pass_size`], if a run was observed.
+    pass_size: Option<u64>,
 }
 
 /// What the observed run says of a function's blocks.
@@ -60,6 +68,14 @@ impl Measured {
         };
         let idle = function.calls().into_iter().filter(is_idle).map(Value::block).collect();
         Some(Measured { frequencies: shop.machine.frequencies(function), idle })
+    }
+
+    fn runs(&self, blocks: impl Iterator<Item = Block>) -> f64 {
+        blocks.map(|block| self.frequencies[&block]).sum()
+    }
+
+    fn instructions_run(&self, within: &Loop) -> f64 {
+        within.blocks.iter().map(|block| self.frequencies[block] * block.size() as f64).sum()
     }
 }
 
@@ -107,7 +123,7 @@ impl<'s> Survey<'s> {
 
     /// Whether the loop goes round often enough between two checks. Tweto's own calls, such as a
     /// wait's, have no counts, and are left for the gate to judge as it runs.
-    fn repays_checks(&self, candidate: &Loop, frequencies: &HashMap<Block, f64>) -> bool {
+    fn repays_checks(&self, candidate: &Loop, measured: &Measured) -> bool {
         let leaves = |i: Value| {
             i.is_call()
                 && marks::count(i).is_some()
@@ -115,9 +131,8 @@ impl<'s> Survey<'s> {
         };
         let entries = self.flow.predecessors(candidate.header).filter(|&b| !candidate.contains(b));
         let exits = candidate.blocks.iter().copied().filter(|b| b.instructions().any(leaves));
-        let checks: f64 = entries.chain(exits).map(|block| frequencies[&block]).sum();
-        let run = |block: &Block| frequencies[block] * block.size() as f64;
-        candidate.blocks.iter().map(run).sum::<f64>() >= checks * budget::WORK_FOR_A_CHECK
+        let checks = measured.runs(entries.chain(exits));
+        measured.instructions_run(candidate) >= checks * budget::WORK_FOR_A_CHECK
     }
 
     fn is_interrupted(&self, candidate: &Loop) -> bool {
@@ -157,12 +172,11 @@ impl Coverage {
         let survey = Survey::of(function, quiet);
         let mut loops = Loop::all(&survey.flow);
         loops.retain(|candidate| {
-            let repays =
-                || measured.is_none_or(|it| survey.repays_checks(candidate, &it.frequencies));
+            let repays = || measured.is_none_or(|it| survey.repays_checks(candidate, it));
             survey.does_quiet_work(candidate) && repays()
                 || all && survey.warm.contains(&candidate.header)
         });
-        let (mut reached, mut gates) = (HashSet::new(), Vec::new());
+        let (mut reached, mut entrances) = (HashSet::new(), Vec::new());
         for inner in &loops {
             let is_interrupted = survey.is_interrupted(inner);
             if is_interrupted || !reached.contains(&inner.header) {
@@ -173,12 +187,20 @@ impl Coverage {
                 let is_idle = |block| measured.is_some_and(|it| it.idle.contains(&block));
                 let from_latches = !survey.interruptions(inner).all(is_idle) || !is_short(inner);
                 let sources = survey.flow.predecessors(inner.header);
-                let sources = sources.filter(|&from| from_latches || !inner.contains(from));
-                gates.push((inner.header, sources.collect()));
+                let sources: Vec<_> =
+                    sources.filter(|&from| from_latches || !inner.contains(from)).collect();
+                let pass_size = measured.map(|it| {
+                    (it.instructions_run(inner) / it.runs(sources.iter().copied())) as u64
+                });
+                entrances.push(Entrance { header: inner.header, sources, pass_size });
             }
         }
         let counted = loops.iter().map(|counted| counted.header).collect();
-        (!gates.is_empty()).then(|| Coverage { gates, counted, ..survey.coverage(&reached) })
+        (!entrances.is_empty()).then(|| Coverage {
+            entrances,
+            counted,
+            ..survey.coverage(&reached)
+        })
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
@@ -193,8 +215,8 @@ impl Coverage {
     /// With the number of a `watch`, the copy is entered through gates; without, at the entry.
     pub fn build(&self, function: Function, markers: &Markers, watch: Option<usize>) {
         let entry = function.entry();
-        let gated: Vec<(Block, Vec<Value>)> = (self.gates.iter())
-            .map(|(header, from)| (*header, from.iter().map(|block| block.terminator()).collect()))
+        let gated: Vec<Vec<Value>> = (self.entrances.iter())
+            .map(|entrance| entrance.sources.iter().map(|block| block.terminator()).collect())
             .collect();
         let body = function.detach_locals();
         function.isolate_invokes();
@@ -284,15 +306,15 @@ impl Coverage {
         pieces
     }
 
-    /// `gated` has the terminators that lead to each header, since their blocks have been split.
+    /// `gated` has the terminators of each entrance's sources, since their blocks have been split.
     fn open_gates(
         &self,
-        gated: &[(Block, Vec<Value>)],
+        gated: &[Vec<Value>],
         copies: &HashMap<Block, Block>,
         markers: &Markers,
         watch: usize,
     ) {
-        let (word, function) = (Type::int(64), gated[0].0.function());
+        let (word, function) = (Type::int(64), self.entrances[0].header.function());
         let gate = function.module().add_variable("gate", size_of::<Gate>() as u64);
         let add = |builder: &Builder, field: usize, step: u64| {
             let place = gate.constant_offset(field as i64);
@@ -303,12 +325,16 @@ impl Coverage {
         for header in self.counted.iter().filter_map(|header| copies.get(header)) {
             add(&Builder::before(header.start()), offset_of!(Gate, work), 1);
         }
-        for (header, sources) in gated {
+        for (Entrance { header, pass_size, .. }, sources) in self.entrances.iter().zip(gated) {
             let [count, check, enter] = [(); 3].map(|()| function.add_block());
             let builder = Builder::at_end(count);
             let skip = add(&builder, offset_of!(Gate, skip), u64::MAX);
             builder.branch(builder.equal(skip, word.zero()), check, *header);
             let builder = Builder::at_end(check);
+            if let Some(size) = *pass_size {
+                let place = gate.constant_offset(offset_of!(Gate, pass_size) as i64);
+                builder.store(word.constant(size), place);
+            }
             let holds = builder.call(markers.check, &[word.constant(watch as u64), gate]);
             let holds = builder.compare(Predicate::LLVMIntNE, holds, Type::int(8).zero());
             builder.branch(holds, enter, *header);
