@@ -115,6 +115,21 @@ fn code_can_be_withdrawn_from_inside_a_method_on_the_agenda() -> Result<()> {
 }
 
 #[test]
+fn threads_that_stay_in_code_without_wake_lists_forbid_them_later() -> Result<()> {
+    with_scratch("late-wake-lists", |folder| {
+        let program = Compiler::under_test().build(&fixture("late-wake-lists"), folder)?;
+        // These switch once before the counters start, and once after.
+        [3, 41].into_iter().try_for_each(|seed| {
+            let report = check_switching(&program, seed)?.report;
+            let is_the_case = report["processes"]["optimized"] == report["processes"]["total"]
+                && report["spawned"]["optimized"].as_u64() > Some(0);
+            ensure!(is_the_case && report["scheduler"]["planned_runs"] == 0, "{report:#}");
+            Ok(())
+        })
+    })
+}
+
+#[test]
 fn a_thread_that_never_waits_switches_over_unseen_and_the_next_run_hits() -> Result<()> {
     with_patient(|program, _| {
         let first = run(&until(program, "switched_seconds"))?;

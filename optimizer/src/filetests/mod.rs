@@ -5,7 +5,7 @@ mod program;
 
 use crate::analysis::values::{Facts, Set};
 use crate::llvm::{Function, Machine, Module};
-use crate::passes::idioms::{digits, proxies, ring, rounding, widths};
+use crate::passes::idioms::{blocks, digits, proxies, ring, rounding, widths};
 use crate::passes::scheduler::{fanout, nest, retry, wait_horizon};
 use crate::passes::specialise::entries::{reachable, roots};
 use crate::passes::specialise::{Context, Specialiser, casts, dispatch, dissolve, expect, peel};
@@ -32,9 +32,11 @@ fn words<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
 
 fn lay_out(text: &str) -> Program {
     let mut program = Program::lay_out(Module::parse(text).unwrap_or_else(|e| panic!("{e}")));
-    for name in words(text, "helper") {
-        let (real, body) = (Address::NULL, program.address(name));
-        program.snapshot.design.helpers.push(Helper { real, body, role: Role::Equivalent });
+    for (directive, role) in [("helper", Role::Equivalent), ("native helper", Role::Native)] {
+        for name in words(text, directive) {
+            let (real, body) = (Address::NULL, program.address(name));
+            program.snapshot.design.helpers.push(Helper { real, body, role });
+        }
     }
     program
 }
@@ -69,6 +71,7 @@ fn after_passes(text: &str, program: &Program, specialiser: &mut Specialiser) ->
             "wait_horizon" => {
                 wait_horizon::run(shop.importer.wait_horizon.unwrap(), &[vec![function]])
             }
+            "blocks" => blocks::run(specialiser, function),
             "casts" => drop(casts::run(shop, function, &facts)),
             "dispatch" => drop(dispatch::run(shop, function, &facts)),
             "dissolve" => drop(dissolve::run(shop, function, &HashMap::new())),
