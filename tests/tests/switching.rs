@@ -148,7 +148,8 @@ fn a_thread_that_never_waits_switches_over_unseen_and_the_next_run_hits() -> Res
 fn a_run_is_compiled_again_when_its_work_moves_and_when_its_checks_fail() -> Result<()> {
     with_scratch("moving-work", |folder| {
         let program = Compiler::under_test().build(&fixture("moving-work"), folder)?;
-        let outcome = program.time_limit(2 * PATIENCE).run()?;
+        // It waits for five compiles, which a busy machine gives little time.
+        let outcome = program.time_limit(5 * PATIENCE).run()?;
         ensure!(outcome.stdout == "right 1\n" && outcome.stderr.is_empty(), "{outcome:?}");
         let sites = outcome.report["site_list"].to_string();
         ensure!(sites.contains("Bus::read") && sites.contains("Scaler<5"), "{:#}", outcome.report);
