@@ -95,19 +95,28 @@ pub(super) struct Line {
 impl Line {
     /// Returns the answer's address and length.
     pub fn ask(&self, request: Request) -> Result<(u64, u64)> {
-        // A thread that seldom waits is reached through its loops. The answer clears these again.
-        for span in &self.flags {
-            let _ = self.memory.write_all_at(&vec![1; span.size() as usize], span.start.0);
-        }
         self.write(&MAILBOX.request, &[request as u8])?;
-        self.memory.write_all_at(&[1], self.attention.0)?;
+        self.ring()?;
         let mut pause = FIRST_PAUSE;
         while self.read(&MAILBOX.request)? != [0] {
+            // The simulation sets the same flags for its own ends, and may just have cleared them.
+            if pause == LONGEST_PAUSE {
+                self.ring()?;
+            }
             std::thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause + pause / 4);
         }
         let word = |place: &AtomicU64| self.read(place).map(u64::from_le_bytes);
         Ok((word(&MAILBOX.address)?, word(&MAILBOX.length)?))
+    }
+
+    /// A thread that seldom waits is reached through the flags of its loops. Attention comes last,
+    /// so that the simulation always puts those right afterwards.
+    fn ring(&self) -> Result<()> {
+        for span in &self.flags {
+            let _ = self.memory.write_all_at(&vec![1; span.size() as usize], span.start.0);
+        }
+        Ok(self.memory.write_all_at(&[1], self.attention.0)?)
     }
 
     pub fn findings(&self) -> Result<Findings> {
@@ -136,5 +145,33 @@ impl Line {
         let mut bytes = [0; N];
         self.memory.read_exact_at(&mut bytes, std::ptr::from_ref(place) as u64)?;
         Ok(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Instant;
+
+    #[test]
+    fn a_request_is_heard_although_the_simulation_cleared_its_flags() {
+        static FLAG: AtomicU8 = AtomicU8::new(0);
+        static ATTENTION: AtomicU8 = AtomicU8::new(0);
+        let address = |byte: &AtomicU8| Address(byte.as_ptr() as u64);
+        let memory = File::options().read(true).write(true).open("/proc/self/mem").unwrap();
+        let flags = vec![Span::new(address(&FLAG), 1)];
+        let line = Line { memory, attention: address(&ATTENTION), flags };
+        let companion = std::thread::spawn(move || line.ask(Request::Rest).is_ok());
+        for ring in ["first", "second"] {
+            let started = Instant::now();
+            while [&ATTENTION, &FLAG].iter().any(|byte| byte.load(SeqCst) == 0) {
+                assert!(started.elapsed() < Duration::from_secs(60), "there was no {ring} ring");
+                std::thread::sleep(FIRST_PAUSE);
+            }
+            [&ATTENTION, &FLAG].iter().for_each(|byte| byte.store(0, SeqCst));
+        }
+        assert!(MAILBOX.pending() == Some(Request::Rest));
+        MAILBOX.mark_served();
+        assert!(companion.join().unwrap());
     }
 }

@@ -157,7 +157,10 @@ pub(crate) extern "C" fn serve() {
 }
 
 fn serve_pending(run: &mut Run) {
-    let (Some(request), Some(beside)) = (MAILBOX.pending(), &mut run.beside) else { return };
+    let (Some(request), Some(beside)) = (MAILBOX.pending(), &mut run.beside) else {
+        // The companion rang for a request that had just been served.
+        return transfers::set_flags();
+    };
     let seed = run.simulation.as_ref().and_then(|it| it.settings.switch_seed);
     loops::set_noted(
         request == Request::CountAndNote || request == Request::Withdraw && seed.is_some(),
