@@ -12,7 +12,7 @@ FIRMWARE_SOURCES = $(shell git ls-files 'platforms/*.c' 'tests/platform-firmware
 CMAKE_SOURCES = $(shell git ls-files 'cli/*.cmake' 'tests/tests/install/*CMakeLists.txt')
 WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only
 
-.PHONY: prerequisites build build-all package demo test test-install test-workloads test-long conformance lint format bench
+.PHONY: prerequisites build build-all package demo test test-install test-workloads test-long conformance lint lint-rust lint-others format bench
 
 prerequisites:
 	@command -v cargo >/dev/null || { echo "Tweto needs Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }
@@ -70,11 +70,17 @@ conformance: build-all
 	@scripts/install-packages $(KERNEL_PACKAGES)
 	target/release/tweto-conformance $(CONFORMANCE_FLAGS)
 
-# The build and the tests compile all other C++ with these warnings as errors.
 lint:
 	@scripts/install-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	@$(MAKE) --no-print-directory --jobs=2 lint-rust lint-others
+
+# Cargo would otherwise share make's two jobs.
+lint-rust:
 	cargo fmt --all --check
-	cargo clippy --release --locked --all-targets -- -D warnings
+	MAKEFLAGS= cargo clippy --release --locked --all-targets -- -D warnings
+
+# The build and the tests compile all other C++ with these warnings as errors.
+lint-others:
 	@clang-format-19 --dry-run --Werror $(CXX_SOURCES)
 	shellcheck .ci/run scripts/*
 	@command -v npx >/dev/null || scripts/install-packages npm

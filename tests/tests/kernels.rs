@@ -27,11 +27,17 @@ fn check(kernel: Kernel, cases: &[&str]) -> Result<()> {
 
 #[test]
 fn systemc_3_shared() -> Result<()> {
-    check(Kernel::Shared(Release::V3_0_1), &CASES)
+    check(Kernel::Shared(Release::V3_0_1), &CASES[..5])
+}
+
+/// Apart from the first cases, so that both halves run at once.
+#[test]
+fn systemc_3_shared_further_cases() -> Result<()> {
+    check(Kernel::Shared(Release::V3_0_1), &CASES[5..])
 }
 
 /// This kernel differs only in how it is hooked. `make test-long` runs every case on it.
 #[test]
 fn systemc_3_static() -> Result<()> {
-    check(Kernel::Static(Release::V3_0_1), &CASES[1..4])
+    check(Kernel::Static(Release::V3_0_1), &CASES[3..4])
 }

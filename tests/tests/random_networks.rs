@@ -50,6 +50,7 @@ fn tweto_keeps_the_order_of_activations() -> Result<()> {
 }
 
 #[test]
+#[ignore = "tests only the generator, with 400 runs; make test-long runs it"]
 fn native_runs_are_repeatable_and_busy_and_use_every_feature() -> Result<()> {
     let unused = Mutex::new(FEATURES.split_whitespace().collect::<BTreeSet<_>>());
     for_each_seed(NATIVE_SEEDS, |program, _| {

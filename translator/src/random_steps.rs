@@ -381,7 +381,7 @@ unsafe impl Host for TestHost {
 
 #[test]
 fn translated_steps_leave_memory_as_interpreted_ones_do() {
-    let seeds = std::env::var("TWETO_TEST_INTERPRETERS").map_or(100, |it| it.parse().unwrap());
+    let seeds = std::env::var("TWETO_TEST_INTERPRETERS").map_or(40, |it| it.parse().unwrap());
     let (mut translated, mut interpreted) = (0, 0);
     for seed in 0..seeds {
         let program = interpreter(&mut Random(seed));

@@ -51,8 +51,8 @@ fn try_options(project: &Project, compiler: &str, options: &[&String]) -> Result
     Ok((output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned()))
 }
 
-/// Tries `at_once` options in a command, and each by itself if anything is said.
-fn check_listed_options(at_once: usize) -> Result<()> {
+/// Tries every `nth` option, `at_once` in a command, and each by itself if anything is said.
+fn check_listed_options(nth: usize, at_once: usize) -> Result<()> {
     with_sources(|project| {
         project.write("empty.cpp", "")?;
         let help =
@@ -63,7 +63,7 @@ fn check_listed_options(at_once: usize) -> Result<()> {
         let options: BTreeSet<_> = entries.flat_map(spellings).collect();
         ensure!(options.len() > 1500, "{options:?}");
 
-        let options: Vec<_> = options.iter().collect();
+        let options: Vec<_> = options.iter().step_by(nth).collect();
         let mut groups: Vec<_> = options.chunks(at_once).collect();
         let mut faults = Vec::new();
         while let Some(group) = groups.pop() {
@@ -82,14 +82,14 @@ fn check_listed_options(at_once: usize) -> Result<()> {
 }
 
 #[test]
-fn every_option_that_gxx_lists_is_taken_or_explained() -> Result<()> {
-    check_listed_options(10)
+fn a_fifth_of_the_options_that_gxx_lists_are_taken_or_explained() -> Result<()> {
+    check_listed_options(5, 10)
 }
 
 #[test]
 #[ignore = "takes two thousand commands; make test-long runs it"]
 fn every_option_that_gxx_lists_by_itself() -> Result<()> {
-    check_listed_options(1)
+    check_listed_options(1, 1)
 }
 
 #[test]

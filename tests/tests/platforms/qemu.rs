@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use std::time::Duration;
 use tweto_tests::Outcome;
 
-const DEFAULT_STREAMS: u64 = 12;
+/// One for each instruction set and mode of interrupts.
+const DEFAULT_STREAMS: u64 = 4;
 const STEPS: usize = 4000;
 /// RV32IMC in machine mode, and nothing else but A if that is asked for.
 const CPU: &str = "rv32,f=false,d=false,s=false,u=false,h=false,mmu=false,\

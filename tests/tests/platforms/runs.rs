@@ -81,12 +81,14 @@ fn custom_model_is_optimised_like_the_others() -> Result<()> {
 }
 
 #[test]
+#[ignore = "optimises one more RISC-V system; make test-long runs it"]
 fn scheduler_passes_its_own_test() -> Result<()> {
     let output = ["worker 2 has counted to ", "the total is right\n> exit\nbye\n"];
     check_example("scheduler", &output, |outcome| has_site(outcome, "Ram::transport"))
 }
 
 #[test]
+#[ignore = "optimises one more RISC-V system; make test-long runs it"]
 fn countdown_interrupts_on_time() -> Result<()> {
     let output = ["5 interrupts in 100", "ticks to the next"];
     check_example("countdown", &output, |outcome| has_site(outcome, "Countdown::write"))
